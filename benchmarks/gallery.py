@@ -12,9 +12,10 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import sync_playwright
 
 import editval
-from editval.core.edits import EDIT_TYPES, Edit
-from editval.core.fingerprint import digest_file
-from editval.core.records import MarkedBox
+from editval.model.edits import Edit
+from editval.model.records import MarkedBox
+from editval.support.fingerprint import digest_file
+from editval.vocabulary.edit_types import EDIT_TYPES
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from made_up_runs import manifest_for, random_rows, save_run

@@ -16,9 +16,10 @@ from pathlib import Path
 import numpy as np
 from scipy.special import betaincinv
 
-from editval.benchmark.editlist import read_edit_list
-from editval.core.edits import EDIT_TYPES, PUBLISHED_TYPES, Edit
+from editval.benchmarks.editval.nested_list import read_edit_list
+from editval.model.edits import Edit
 from editval.stats.intervals import ALPHA, average_interval, difference_interval
+from editval.vocabulary.edit_types import EDIT_TYPES, PUBLISHED_TYPES
 
 RATES = ((0.1, 0.1), (0.3, 0.5), (0.5, 0.5), (0.7, 0.3), (0.9, 0.8))
 CORRELATIONS = (0.0, 0.2, 0.5)

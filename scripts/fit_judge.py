@@ -1,6 +1,6 @@
 """Fit the standard judge's weights, and measure its agreement with the labels by cross-validation.
 
-Writes src/editval/judges/fitted.json, and prints the tables of docs/judge.md. The cross-validated verdicts are also
+Writes the judge's fitted.json, and prints the tables of docs/judge.md. The cross-validated verdicts are also
 written as runs (RUNS/<set>-cv) for `editval validate`.
 """
 
@@ -15,16 +15,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from editval.api.validate import agreement_tables, match_labels
-from editval.core.edits import EDIT_TYPES, PUBLISHED_TYPES
-from editval.core.fingerprint import digest_json
-from editval.core.records import ScoreRow
-from editval.judges import rules
-from editval.judges.base import Observation
-from editval.judges.standard import Standard
+from editval.judges.local import Observation
+from editval.judges.standard import rules
+from editval.judges.standard.judge import Standard
+from editval.model.records import ScoreRow
 from editval.stats.summary import summarise
 from editval.store.runs import write_run
+from editval.support.fingerprint import digest_json
+from editval.vocabulary.edit_types import EDIT_TYPES, PUBLISHED_TYPES
 
-FITTED = Path(__file__).parents[1] / "src/editval/judges/fitted.json"
+FITTED = Path(__file__).parents[1] / "src/editval/judges/standard/fitted.json"
 FOLDS = 10
 EVIDENCE = {
     "content": ("gain", "lead", "lead_gain", "heading", "paint"),

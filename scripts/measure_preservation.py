@@ -13,11 +13,11 @@ from calibration import arguments, interval, photo_groups, print_table, score_se
 from PIL import Image
 from scipy import ndimage, stats
 
-from editval.core.csvfile import read_table
-from editval.core.records import ScoreRow
 from editval.imaging.decode import open_image
+from editval.model.records import ScoreRow
 from editval.stats.intervals import mean_interval
 from editval.store.runs import Run
+from editval.support.csvfile import read_table
 
 DAMAGES = ("another-subject", "another-background", "another-photo")
 #: Edits whose changed pixels are the subject's outline, best first.

@@ -1,16 +1,17 @@
 """Runs with made-up verdicts, for the tests of statistics and pages."""
 
 import random
-from dataclasses import asdict
 from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from editval.core.edits import PUBLISHED_TYPES, Edit
-from editval.core.fingerprint import digest_bytes, digest_file, digest_json
-from editval.core.records import BenchmarkInfo, EditRecord, Manifest, MethodInfo, Photo, ProtocolInfo, ScoreRow
+from editval.model.edits import Edit, list_digest
+from editval.model.records import BenchmarkInfo, EditRecord, Manifest, MethodInfo, Photo, ProtocolInfo, ScoreRow
 from editval.stats.summary import summarise
 from editval.store.runs import Run, write_run
+from editval.support.fingerprint import digest_bytes, digest_file
+from editval.vocabulary.edit_types import BY_EDIT_TYPE, PUBLISHED_TYPES
+from editval.vocabulary.prompts import worded
 
 STANDARD = ProtocolInfo(
     name="standard",
@@ -24,7 +25,7 @@ OLD_RULES = ProtocolInfo(name="2023", version=1)
 
 def edit_list(types=PUBLISHED_TYPES, photos=4, targets=1):
     return [
-        Edit(("dog", "stop_sign")[photo % 2], edit_type, str(photo), f"target {target}")
+        worded(Edit(("dog", "stop_sign")[photo % 2], edit_type, str(photo), f"target {target}"))
         for edit_type in types
         for photo in range(photos)
         for target in range(targets)
@@ -32,7 +33,7 @@ def edit_list(types=PUBLISHED_TYPES, photos=4, targets=1):
 
 
 def _fields(edit):
-    return asdict(edit)
+    return {name: getattr(edit, name) for name in EditRecord.model_fields}
 
 
 def row(method, edit, outcome, **fields):
@@ -62,7 +63,8 @@ def manifest_for(rows, edits=None, protocol=STANDARD, controls=(), whole_list=No
         benchmark=BenchmarkInfo(
             name="edits.json",
             official=False,
-            sha256=digest_json(sorted((*edit.key, edit.from_state) for edit in whole_list)),
+            sha256=list_digest(whole_list),
+            grouping=BY_EDIT_TYPE,
             total_edits=len(whole_list),
             edits=[EditRecord(**_fields(edit)) for edit in edits],
             photos={edit.image_id: Photo(sha256=digest_bytes(edit.image_id.encode())) for edit in edits},

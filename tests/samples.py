@@ -5,9 +5,9 @@ import json
 import numpy as np
 from PIL import Image
 
-from editval.core.edits import Edit
 from editval.editors import demo
 from editval.imaging.decode import decode
+from editval.model.edits import Edit
 
 ADD_CUP = Edit("motorcycle", "object_addition", "garage", "cup")
 ADD_CAT = Edit("rocket", "object_addition", "launch", "cat")

@@ -11,11 +11,11 @@ from PIL import Image
 
 from editval.api import study as api
 from editval.api.benchmark import load_benchmark
-from editval.benchmark.methods import scan_methods
-from editval.core.fingerprint import digest_file
-from editval.core.records import Manifest, ScoreRow
+from editval.benchmarks.methods import scan_methods
+from editval.model.records import Manifest, ScoreRow
 from editval.store.runs import Run, write_run
 from editval.study.folder import read_design
+from editval.support.fingerprint import digest_file
 
 #: Answers that pass each kind of attention check.
 RIGHT = {"unchanged": (0, 3, 3), "marked": (3, 3, 3), "ruined": (0, 0, 0)}
@@ -71,7 +71,7 @@ def make_run(folder, verdict, methods=METHODS):
     about = {"name": benchmark.name, "official": False, "sha256": benchmark.digest, "total_edits": len(benchmark)}
     manifest = Manifest(
         created="2026-01-01T00:00:00Z",
-        benchmark=about | {"edits": list(edits.values()), "photos": photos},
+        benchmark=about | {"edits": list(edits.values()), "photos": photos, "grouping": benchmark.grouping},
         protocol={"name": "standard", "version": 1},
         methods=[{"name": name, "path": str(folder / name)} for name in methods],
     )

@@ -8,13 +8,13 @@ if TYPE_CHECKING:
     from editval.api.edit import edit
     from editval.api.report import report
     from editval.api.score import score
-    from editval.core.errors import EditValError, InputError
+    from editval.support.errors import EditValError, InputError
 
 __all__ = ["EditValError", "InputError", "edit", "load_benchmark", "report", "score"]
 
 _HOMES = {
-    "EditValError": "core.errors",
-    "InputError": "core.errors",
+    "EditValError": "support.errors",
+    "InputError": "support.errors",
     "edit": "api.edit",
     "load_benchmark": "api.benchmark",
     "report": "api.report",

@@ -5,8 +5,8 @@ from helpers import editval
 from made_up_runs import OLD_RULES, STANDARD, edit_list, manifest_for, random_rows, row, save_run
 
 from editval.api.compare import compare
-from editval.core.edits import PUBLISHED_TYPES
-from editval.core.errors import InputError
+from editval.support.errors import InputError
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 EDITS = edit_list(PUBLISHED_TYPES[:5], 40) + edit_list(["alter_parts"], 7, 2) + edit_list(["color"], 40)
 

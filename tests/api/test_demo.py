@@ -8,8 +8,8 @@ from tiny_benchmark import flags, images_in, write_benchmark
 
 import editval
 from editval.api.demo import demo, write_sample
-from editval.core.edits import PUBLISHED_TYPES
-from editval.core.errors import InputError
+from editval.support.errors import InputError
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 
 def test_the_demo_tells_its_editors_apart_and_runs_twice(tmp_path):

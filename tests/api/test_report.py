@@ -11,9 +11,9 @@ from markdown_it import MarkdownIt
 from markupsafe import escape
 
 from editval import report
-from editval.core.errors import InputError
 from editval.pages import published
 from editval.store.runs import read_run
+from editval.support.errors import InputError
 
 EDITS = edit_list()
 AWKWARD = ["=SUM(A1:A9)", r"[a]_b & 50% #1 $x$ {y} ~^\input{z}", "*a* | <i>b</i> `c` [d](e)", 'café, "quoted"']

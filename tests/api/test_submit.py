@@ -9,8 +9,8 @@ from study_support import crowd_rows, import_rows, make_run, make_study
 
 from editval.api.report import report
 from editval.api.submit import submit
-from editval.core.errors import InputError
 from editval.store.submissions import read_result
+from editval.support.errors import InputError
 
 EDITS = edit_list()
 
@@ -79,7 +79,7 @@ def test_a_submission_cannot_bring_local_files_into_a_report(run, text, tmp_path
         (lambda d: d["manifest"]["benchmark"].update(official=True), "claims the official list"),
         (lambda d: d["manifest"]["benchmark"]["photos"].clear(), "no digest of the photo"),
         (lambda d: d["methods"]["mine"].update(url="javascript:go()"), "methods.mine.url"),
-        (lambda d: d.update(format_version=2), "upgrade editval"),
+        (lambda d: d.update(format_version=99), "upgrade editval"),
         (lambda d: d.pop("manifest"), "manifest"),
         (lambda d: d.clear(), "not a submission"),
     ],

@@ -5,7 +5,7 @@ from helpers import editval as command
 from made_up_runs import edit_list, row, save_run
 
 from editval.api.validate import validate
-from editval.core.errors import InputError
+from editval.support.errors import InputError
 
 HEADER = "method,edit_type,image_id,to,applied\n"
 LABELS = HEADER + "".join(f"mine,size,{photo},target 0,{label}\n" for photo, label in enumerate([1, 1, 1, 0, 0, 1]))

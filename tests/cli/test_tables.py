@@ -5,7 +5,7 @@ from made_up_runs import edit_list, random_rows, row, summary_of
 from rich.console import Console
 
 from editval.cli import tables
-from editval.core.edits import EDIT_TYPES
+from editval.vocabulary.edit_types import EDIT_TYPES
 
 
 @pytest.fixture

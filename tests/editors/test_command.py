@@ -8,7 +8,7 @@ from helpers import editval as run
 from tiny_benchmark import flags, images_in, record_of, write_benchmark
 
 import editval
-from editval.core.errors import InputError
+from editval.support.errors import InputError
 
 PYTHON = f"{shlex.quote(sys.executable)} -S tool.py"
 TOOL = """

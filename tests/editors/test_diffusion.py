@@ -10,14 +10,14 @@ from helpers import editval as run
 from PIL import Image
 from tiny_benchmark import flags, images_in, picture, record_of, write_benchmark
 
-from editval.benchmark.prompts import prompts_for
-from editval.core.edits import Edit
-from editval.core.errors import InputError
 from editval.editors.diffusion import DiffusersEditor, call_arguments
 from editval.editors.hosts import InProcess
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Task
 from editval.imaging.decode import decode
+from editval.model.edits import Edit
+from editval.support.errors import InputError
+from editval.vocabulary.prompts import prompts_for
 
 diffusers = pytest.importorskip("diffusers")
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")

@@ -15,7 +15,7 @@ from PIL import Image
 from tiny_benchmark import flags, images_in, record_of, write_benchmark
 
 import editval
-from editval.core.errors import InputError
+from editval.support.errors import InputError
 
 TROUBLED = """
 import os, pathlib, signal, time

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from samples import ADD_CUP, ENLARGE, MOVE_LEFT, edited, middle, photo
 
-from editval.core.boxes import WHOLE, Box
 from editval.editors import controls, demo
 from editval.imaging.change import compare
+from editval.model.boxes import WHOLE, Box
 
 REFRAMINGS = {
     "squashed": lambda image: image.resize((512, 512)),

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from PIL import Image
 from samples import photo
 
-from editval.core.errors import UnreadableImageError
 from editval.imaging.decode import decode, encode
+from editval.support.errors import UnreadableImageError
 
 COLOUR = photo("cat").resize((90, 60))
 GREY = COLOUR.convert("L")

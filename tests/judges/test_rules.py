@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import editval
-from editval.core.edits import EDIT_TYPES, Edit
-from editval.judges.base import Observation
 from editval.judges.legacy import Legacy
-from editval.judges.questions import question_for
-from editval.judges.standard import Standard
+from editval.judges.local import Observation
+from editval.judges.standard.judge import Standard
+from editval.judges.standard.questions import question_for
+from editval.model.edits import Edit
+from editval.vocabulary.edit_types import EDIT_TYPES
 
 STANDARD = Standard()
 WHOLE_IMAGE = {"dino": 0.9, "shown": 1.0, "subject_logit": 0.0}

@@ -20,8 +20,8 @@ from samples import (
 )
 
 import editval
-from editval.core.edits import Edit
 from editval.editors import controls
+from editval.model.edits import Edit
 
 CUP_AGAIN = Edit("spoon", "object_addition", "coffee", "cup")
 CAT_BELOW = replace(CAT_ON_TOP, to="cat below")

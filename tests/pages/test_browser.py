@@ -11,8 +11,9 @@ from playwright.sync_api import expect
 from study_support import chromium
 
 from editval import report
-from editval.core.edits import PUBLISHED_TYPES, Edit
-from editval.core.records import MarkedBox
+from editval.model.edits import Edit
+from editval.model.records import MarkedBox
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 MARKUP = "</script><img src=x onerror=console.error(1)> & #?"
 EDITS = [*edit_list([*PUBLISHED_TYPES, "shape"]), Edit(MARKUP, "color", "0", MARKUP)]

@@ -1,8 +1,8 @@
 import pytest
 
-from editval.core.edits import PUBLISHED_TYPES
-from editval.core.human import Exclusion, RatedItem, StudyRatings
+from editval.model.human import Exclusion, RatedItem, StudyRatings
 from editval.stats.human import summarise_human
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 
 def item(q1s, photo="1", method="m", edit_type="size", **fields):

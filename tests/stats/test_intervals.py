@@ -10,7 +10,7 @@ from made_up_runs import edit_list
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from editval.benchmark.editlist import read_edit_list
+from editval.benchmarks.editval.nested_list import read_edit_list
 from editval.stats.intervals import (
     average_interval,
     difference_interval,

@@ -6,8 +6,8 @@ import sys
 import pytest
 from made_up_runs import OLD_RULES, edit_list, manifest_for, random_rows, row, summary_of
 
-from editval.core.edits import EDIT_TYPES, PUBLISHED_TYPES
 from editval.stats.summary import summarise
+from editval.vocabulary.edit_types import EDIT_TYPES, PUBLISHED_TYPES
 
 SIX = edit_list()
 SIZES = edit_list(["size"])

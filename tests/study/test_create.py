@@ -9,10 +9,10 @@ from PIL import Image, PngImagePlugin
 from study_support import METHODS, make_benchmark, make_study
 
 from editval.api import study as api
-from editval.core.errors import InputError
 from editval.study.create import draw_sample
 from editval.study.folder import image_path, read_design
 from editval.study.quality import ACCEPTED, passes
+from editval.support.errors import InputError
 
 
 def test_the_command_draws_ten_a_type_for_three_raters(tmp_path):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from study_support import METHODS, make_study
 
 from editval.api import study as api
-from editval.core.errors import InputError
 from editval.study.export import as_page_text, crowd_template
+from editval.support.errors import InputError
 
 
 def rows_of(path):

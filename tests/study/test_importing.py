@@ -5,10 +5,10 @@ from helpers import editval
 from study_support import crowd_rows, import_rows, make_benchmark, make_study, write_results
 
 from editval.api import study as api
-from editval.core.errors import InputError
 from editval.study.answers import read_answers
 from editval.study.database import stored_ratings
 from editval.study.folder import read_design
+from editval.support.errors import InputError
 
 BUCKET = "https://bucket.example.org/study"
 #: Three workers' q1. On paper: addition (1 + 0) / 2, and action (1/2 + 1) / 2, as its first item has a rejection.

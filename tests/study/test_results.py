@@ -7,10 +7,10 @@ from PIL import Image
 from study_support import RIGHT, crowd_rows, import_rows, make_benchmark, make_run, make_study
 
 from editval.api import study as api
-from editval.core.errors import InputError
 from editval.study.create import draw_sample
 from editval.study.folder import read_design
 from editval.study.ratings import read_study_ratings
+from editval.support.errors import InputError
 
 
 def painter_wins(item):

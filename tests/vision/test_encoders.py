@@ -4,7 +4,7 @@ import torch
 from samples import photo
 from transformers import AutoTokenizer, OwlViTForObjectDetection, OwlViTImageProcessorPil
 
-from editval.core.errors import InputError
+from editval.support.errors import InputError
 from editval.vision import encoders, linear
 
 

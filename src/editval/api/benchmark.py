@@ -8,13 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from editval.benchmark import official
-from editval.benchmark.benchmark import Benchmark
-from editval.benchmark.methods import Method, scan_methods
-from editval.benchmark.photos import find_photos
-from editval.core.edits import EDIT_TYPES
-from editval.core.errors import UnreadableImageError
-from editval.core.events import Progress, log, no_progress
+from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.editval import official
+from editval.benchmarks.files import read_benchmark
+from editval.benchmarks.methods import Method, scan_methods
+from editval.benchmarks.table_rows import Columns
+from editval.support.errors import InputError, UnreadableImageError
+from editval.support.events import Progress, log, no_progress
+from editval.support.names import fold
 
 StrPath = str | PathLike[str]
 
@@ -26,6 +27,7 @@ def load_benchmark(
     types: Iterable[str] | None = None,
     classes: Iterable[str] | None = None,
     limit: int | None = None,
+    columns: Columns | None = None,
     fetch_photos: bool = True,
     progress: Progress = no_progress,
 ) -> Benchmark:
@@ -34,8 +36,10 @@ def load_benchmark(
     Without `images`, the official list takes its photos from the cache, and `fetch_photos` downloads those that the
     selection needs. Another list takes them from there only if it is over official photos that are all there.
     """
+    if columns and (edits is None or isinstance(edits, Benchmark)):
+        raise InputError("--columns is for a table of edits; give one with --edits")
     if not isinstance(edits, Benchmark):
-        edits = official.fetch_list() if edits is None else official.read_benchmark(Path(edits))
+        edits = official.fetch_list() if edits is None else read_benchmark(Path(edits), columns)
     benchmark = edits.select(types, classes, limit)
     if images is not None:
         return replace(benchmark, images=Path(images).absolute())
@@ -71,20 +75,14 @@ def fetch(
     }
 
 
-def known_photos(benchmark: Benchmark) -> dict[str, Path]:
-    """The selected photos that are at hand, be it none."""
-    if benchmark.images == official.photo_folder():
-        return official.cached_photos(benchmark.image_ids)
-    return {} if benchmark.images is None else find_photos(benchmark.images, benchmark.image_ids)
-
-
 def inspect(benchmark: Benchmark, methods: Sequence[StrPath] = (), progress: Progress = no_progress) -> dict[str, Any]:
     """The list's counts, and what each method's folder has and lacks. No model is loaded."""
-    photos = known_photos(benchmark)
+    photos = benchmark.photos_at_hand()
     by_class: dict[str, Counter[str]] = {}
     for edit in benchmark.edits:
-        by_class.setdefault(edit.class_name, Counter())[edit.edit_type] += 1
-    by_type = Counter(edit.edit_type for edit in benchmark.edits)
+        if edit.class_name:
+            by_class.setdefault(edit.class_name, Counter())[edit.category] += 1
+    by_type = Counter(edit.category for edit in benchmark.edits)
     scanned = scan_methods([Path(folder) for folder in methods], benchmark) if methods else []
     return {
         "format_version": 1,
@@ -96,8 +94,14 @@ def inspect(benchmark: Benchmark, methods: Sequence[StrPath] = (), progress: Pro
         "photos": len(benchmark.image_ids),
         "images_path": None if benchmark.images is None else str(benchmark.images),
         "missing_photos": [image_id for image_id in benchmark.image_ids if image_id not in photos],
-        "types": {name: by_type[name] for name in EDIT_TYPES if name in by_type},
+        "types": {name: by_type[name] for name in benchmark.categories if name in by_type},
         "classes": {name: dict(counts) for name, counts in by_class.items()},
+        "noun": benchmark.grouping.noun,
+        "warnings": [
+            f"{edit.id}: the target {edit.to!r} is the starting state, so doing nothing satisfies it"
+            for edit in benchmark.edits
+            if edit.to and fold(edit.to) == fold(edit.from_state) and edit.edit_type != "object_removal"
+        ],
         "methods": {method.name: _inspect_method(method, benchmark, progress) for method in scanned},
     }
 
@@ -111,16 +115,21 @@ def _inspect_method(method: Method, benchmark: Benchmark, progress: Progress) ->
             progress(f"Reading {method.name}", len(problems), len(files))
     types: dict[str, Counter[str]] = {}
     for edit, _, path in method.outputs:
-        counts = types.setdefault(edit.edit_type, Counter(expected=0, found=0, missing=0, unreadable=0))
+        counts = types.setdefault(edit.category, Counter(expected=0, found=0, missing=0, unreadable=0))
         counts.update(("expected", "missing" if path is None else "unreadable" if problems[path] else "found"))
+    not_run = [
+        name for name in benchmark.categories if name in types and types[name]["missing"] == types[name]["expected"]
+    ]
+    gaps = [(edit, str(benchmark.output_path(edit, variant))) for edit, variant, path in method.outputs if not path]
     return {
         "path": str(method.folder),
         "expected": len(method.outputs),
         "found": sum(counts["found"] for counts in types.values()),
-        "types": {name: dict(types[name]) for name in EDIT_TYPES if name in types},
-        "not_run": [name for name in EDIT_TYPES if name in types and types[name]["missing"] == types[name]["expected"]],
+        "types": {name: dict(types[name]) for name in benchmark.categories if name in types},
+        "not_run": not_run,
         "variants": sorted({output.variant for output in method.outputs} - {""}),
-        "missing": [str(benchmark.output_path(edit, variant)) for edit, variant, path in method.outputs if not path],
+        "missing": [file for _, file in gaps],
+        "missing_where_run": [file for edit, file in gaps if edit.category not in not_run],
         "unreadable": [
             {"file": path.relative_to(method.folder).as_posix().encode(errors="replace").decode(), "reason": problem}
             for path, problem in problems.items()

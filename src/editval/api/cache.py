@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from editval.core.errors import InputError
 from editval.store.cache import Cache
 from editval.store.location import cache_dir
+from editval.support.errors import InputError
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from editval.api.results import Runs, read_results
-from editval.core.errors import InputError
-from editval.core.names import resolve
 from editval.stats import scores
 from editval.stats.boards import make_boards, why_apart
 from editval.stats.paired import compare_methods
+from editval.support.errors import InputError
+from editval.support.names import resolve
 
 _MEASURES = {"applied": scores.applied, "clean": scores.clean}
 

@@ -7,12 +7,13 @@ from editval.api.benchmark import StrPath, load_benchmark
 from editval.api.edit import edit
 from editval.api.report import report
 from editval.api.score import score
-from editval.benchmark.benchmark import Benchmark
-from editval.core.errors import EditValError, InputError
-from editval.core.events import Progress, no_progress
+from editval.benchmarks.benchmark import Benchmark
 from editval.editors import demo as sample
 from editval.store import atomic
+from editval.store.guards import check_ownership
 from editval.store.runs import Run
+from editval.support.errors import EditValError
+from editval.support.events import Progress, no_progress
 
 _MARKER = "editval-demo.json"
 _EDITORS = ("cut_and_paste", "do_nothing")
@@ -34,9 +35,7 @@ def demo(out: StrPath, *, device: str = "auto", progress: Progress = no_progress
 
 def write_sample(folder: Path) -> tuple[Path, Path]:
     """The demo's edit list and its folder of photos."""
-    taken = folder.is_file() or (folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir()))
-    if taken and not (folder / _MARKER).is_file():
-        raise InputError(f"{folder} holds something other than a demo, so it is left alone; choose another --out")
+    check_ownership(folder, _MARKER, "editval-demo", "a demo")
     atomic.write_json(folder / _MARKER, {"format": "editval-demo", "format_version": 1})
     atomic.write_json(folder / "edits.json", sample.edit_list())
     for image_id, name in sample.PHOTOS.items():

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from editval.api.benchmark import StrPath, load_benchmark
-from editval.benchmark.benchmark import Benchmark
-from editval.benchmark.templates import read_wording
-from editval.core.errors import InputError
-from editval.core.events import Progress, no_progress
-from editval.core.names import resolve
+from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.table_rows import Columns
+from editval.editing.driver import EditResult, EditRun
+from editval.editing.folder import check_method_folder
+from editval.editing.plan import Sweep
+from editval.editing.pool import EditPool, LocalPool
 from editval.editors.diffusion import PIPELINES
 from editval.editors.spec import EditorSpec, kind_of
-from editval.pipeline.edit import EditResult, EditRun
-from editval.pipeline.edit_folder import check_method_folder
-from editval.pipeline.edit_plan import Sweep
-from editval.pipeline.edit_pool import EditPool, LocalPool
+from editval.support.errors import InputError
+from editval.support.events import Progress, no_progress
+from editval.support.names import resolve
+from editval.vocabulary.templates import read_wording
 
 MAX_WORKERS = 64
 
@@ -28,6 +29,7 @@ def edit(
     *,
     edits: StrPath | Benchmark | None = None,
     images: StrPath | None = None,
+    columns: Columns | None = None,
     types: Iterable[str] | None = None,
     classes: Iterable[str] | None = None,
     limit: int | None = None,
@@ -64,11 +66,13 @@ def edit(
     wording = read_wording(None if templates is None else Path(templates))
     folder = Path(out).absolute()
     check_method_folder(folder)
-    benchmark = load_benchmark(edits, images, types=types, classes=classes, limit=limit, progress=progress)
+    benchmark = load_benchmark(
+        edits, images, columns=columns, types=types, classes=classes, limit=limit, progress=progress
+    )
 
     def make_pool(jobs: int) -> EditPool:
         if ray is not None:
-            from editval.pipeline.edit_ray import RayEditPool
+            from editval.editing.ray_workers import RayEditPool
 
             return RayEditPool(spec, ray, workers or (4 if kind == "endpoint" else len(benchmark)))
         return LocalPool(spec, min(jobs, workers or (4 if kind == "endpoint" else 1)))

@@ -6,14 +6,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-from editval.api.benchmark import StrPath, known_photos
-from editval.benchmark import official
-from editval.benchmark.benchmark import Benchmark
-from editval.benchmark.templates import read_wording
-from editval.core.csvfile import safe_cell
-from editval.core.errors import InputError
-from editval.core.events import Progress, log, no_progress
+from editval.api.benchmark import StrPath
+from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.editval import official
 from editval.store import atomic
+from editval.support.csvfile import safe_cell
+from editval.support.errors import InputError
+from editval.support.events import Progress, log, no_progress
+from editval.vocabulary.templates import read_wording
 
 Row = dict[str, Any]
 
@@ -28,7 +28,7 @@ def prompt_rows(benchmark: Benchmark, templates: StrPath | None = None, progress
             official.download_photos(benchmark.image_ids, progress)
         except official.FetchError as error:
             log.warning(f"source_path names photos that are yet to be fetched: {error}")
-    photos |= known_photos(benchmark)
+    photos |= benchmark.photos_at_hand()
     if lacking := len(benchmark.image_ids) - len(photos):
         log.warning(f"source_path is empty for {lacking} photos that were not found; give their folder with --images")
     return [
@@ -42,6 +42,8 @@ def prompt_rows(benchmark: Benchmark, templates: StrPath | None = None, progress
             "source_path": str(photos[edit.image_id]) if edit.image_id in photos else None,
             "output_path": str(benchmark.output_path(edit)),
             "prompts_version": wording.version,
+            "id": edit.id,
+            "category": edit.category,
         }
         for edit in benchmark.edits
     ]

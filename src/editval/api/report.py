@@ -4,13 +4,13 @@ from pathlib import Path
 
 from editval.api.benchmark import StrPath
 from editval.api.results import Runs, read_ratings, read_results
-from editval.core.errors import InputError
-from editval.core.events import Progress, log, no_progress
 from editval.pages.human import Study
 from editval.pages.site import write_site
 from editval.stats.boards import make_boards, run_name, why_apart
 from editval.store.consistency import ratings_problem
 from editval.store.runs import Run
+from editval.support.errors import InputError
+from editval.support.events import Progress, log, no_progress
 
 
 def report(

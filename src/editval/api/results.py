@@ -5,11 +5,11 @@ from os import PathLike
 from pathlib import Path
 
 from editval.api.benchmark import StrPath
-from editval.core.errors import InputError
-from editval.core.human import StudyRatings
+from editval.model.human import StudyRatings
 from editval.store.consistency import check_run
 from editval.store.runs import Run
 from editval.store.submissions import Result, read_result
+from editval.support.errors import InputError
 
 #: One or more run folders, submission files or results of `editval.score`.
 Runs = StrPath | Run | Iterable[StrPath | Run]
@@ -31,7 +31,7 @@ def read_results(runs: Runs) -> list[Result]:
 
 def _check_official(run: Run) -> None:
     if run.manifest.benchmark.official:
-        from editval.benchmark.official import CONTENT_SHA256
+        from editval.benchmarks.editval.official import CONTENT_SHA256
 
         if run.manifest.benchmark.sha256 != CONTENT_SHA256:
             raise InputError(f"{run.path} is inconsistent: it claims the official list, and has another list's digest")

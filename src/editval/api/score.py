@@ -2,26 +2,33 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from editval.api.benchmark import StrPath, load_benchmark
-from editval.benchmark.benchmark import Benchmark
-from editval.benchmark.methods import Method, Output, scan_methods
-from editval.core.edits import EDIT_TYPES, Edit
-from editval.core.errors import EditValError, InputError
-from editval.core.events import Progress, log, no_progress
-from editval.core.names import fold, resolve
-from editval.core.records import Manifest, ScoreRow
+from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.methods import Method, Output, scan_methods
+from editval.benchmarks.table_rows import Columns
 from editval.editors.controls import CONTROLS
-from editval.judges.endpoint import Endpoint
-from editval.judges.protocols import judge_for
-from editval.pipeline.score import Scorer, describe_method, describe_photos, make_manifest
-from editval.pipeline.score_controls import make_controls
+from editval.judges.choose import JudgeOptions, choose_judge
+from editval.model.edits import Edit
+from editval.model.records import Manifest, ScoreRow
+from editval.scoring.controls import make_controls
+from editval.scoring.manifest import describe_method, describe_photos, make_manifest
+from editval.scoring.observe import Models
+from editval.scoring.panel import Panel
+from editval.scoring.run import score_rows
 from editval.stats.summary import summarise
 from editval.store.runs import Run, check_run_folder, write_run, writing_run
+from editval.support.errors import EditValError, InputError
+from editval.support.events import Progress, log, no_progress
+from editval.support.names import fold, resolve
+from editval.vocabulary.edit_types import EDIT_TYPES
+from editval.vocabulary.prompts import worded
+from editval.vocabulary.templates import read_wording
 
 _NAMED = 10
 
@@ -32,14 +39,19 @@ def score(
     *,
     edits: StrPath | Benchmark | None = None,
     images: StrPath | None = None,
+    columns: Columns | None = None,
+    templates: StrPath | None = None,
     types: Iterable[str] | None = None,
     classes: Iterable[str] | None = None,
     limit: int | None = None,
     protocol: str = "standard",
     controls: bool = False,
+    judge: str | Callable[..., Any] | None = None,
     judge_url: str | None = None,
     judge_model: str | None = None,
     judge_concurrency: int = 4,
+    rubric: StrPath | None = None,
+    preservation: bool | None = None,
     device: str = "auto",
     ray: str | None = None,
     progress: Progress = no_progress,
@@ -49,22 +61,25 @@ def score(
     The result has `.rows`, `.summary` and `.manifest`. An output that is missing or unreadable, or that the judge
     failed on, is a row with that status and a warning on the "editval" logger. Bad input raises `InputError`.
     """
-    endpoint = _endpoint(judge_url, judge_model, judge_concurrency, protocol)
-    scorer = Scorer(judge_for(protocol), endpoint, _device(device), ray, progress)
+    rubric_file = None if rubric is None else Path(rubric)
+    options = JudgeOptions(protocol, judge, judge_url, judge_model, judge_concurrency, rubric_file, preservation)
+    panel, models = Panel(*choose_judge(options)), Models(_device(device), ray)
     folders = [Path(folder) for folder in ([methods] if isinstance(methods, str | PathLike) else methods)]
     if not folders and not controls:
         raise InputError("give at least one method folder")
     run_folder = Path(out).absolute()
     earlier = check_run_folder(run_folder)
-    benchmark = load_benchmark(edits, images, types=types, classes=classes, limit=limit, fetch_photos=False)
-    scanned = scan_methods(folders, benchmark)
+    benchmark = load_benchmark(
+        edits, images, columns=columns, types=types, classes=classes, limit=limit, fetch_photos=False
+    )
+    scanned = scan_methods(folders, benchmark, read_wording(None if templates is None else Path(templates)))
     if controls and (taken := [method.name for method in scanned if method.name in CONTROLS]):
         raise InputError(f"{taken[0]} is the name of a control; rename that folder")
     if scanned:  # a trial made with `editval edit --limit` needs only its own edits and photos
-        used = {output.edit for method in scanned for output in method.outputs}
-        benchmark = replace(benchmark, edits=tuple(edit for edit in benchmark.edits if edit in used))
+        used = {output.edit.id for method in scanned for output in method.outputs}
+        benchmark = replace(benchmark, edits=tuple(edit for edit in benchmark.edits if edit.id in used))
     benchmark = load_benchmark(benchmark, progress=progress)
-    manifest = make_manifest(benchmark, scanned, scorer.protocol)
+    manifest = make_manifest(benchmark, scanned, panel.protocol)
     _warn_before(scanned, earlier, manifest, run_folder)
     with writing_run(run_folder, manifest):
         if controls:
@@ -72,8 +87,8 @@ def score(
             made = make_controls(benchmark, digests, run_folder / "controls")
             manifest.methods += [describe_method(method, control=True) for method in made]
             scanned += made
-        rows, used_device = scorer.rows(scanned, manifest.benchmark.photos)
-        manifest.device = used_device or (earlier.device if earlier else None)
+        rows = score_rows(panel, scanned, manifest.benchmark.photos, models, progress)
+        manifest.device = models.used_device or (earlier.device if earlier else None)
         run = Run(run_folder, manifest, rows)
         write_run(run, summarise(manifest, rows))
     _warn_after(rows)
@@ -97,11 +112,11 @@ def check(
         to = class_name
     if not fold(class_name) or not fold(to):
         raise InputError("the class and the target must not be empty")
-    edit = Edit(class_name, edit_type, "photo", to, "" if fold(from_state) == "none" else from_state)
+    edit = worded(Edit(class_name, edit_type, "photo", to, "" if fold(from_state) == "none" else from_state))
     path = Path(edited).absolute()
     method = Method("check", path.parent, [Output(edit, "", path)])
-    scorer = Scorer(judge_for(protocol), device=_device(device))
-    (row,), _ = scorer.rows([method], describe_photos({edit.image_id: Path(source)}))
+    panel, photos = Panel(*choose_judge(JudgeOptions(protocol))), describe_photos({edit.image_id: Path(source)})
+    (row,) = score_rows(panel, [method], photos, Models(_device(device)), no_progress)
     if row.status == "error":
         raise EditValError(f"the judge failed: {row.reason}")
     if row.status != "scored":
@@ -113,21 +128,6 @@ def _device(name: str) -> str:
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
         raise InputError(f"unknown device {name!r}; expected auto, cpu, cuda, cuda:N or mps")
     return name
-
-
-def _endpoint(url: str | None, model: str | None, concurrency: int, protocol: str) -> Endpoint | None:
-    if url is None and model is None:
-        return None
-    if not url or not model:
-        raise InputError("a hosted judge needs both --judge-url and --judge-model")
-    if str(protocol) == "2023":
-        raise InputError("the 2023 protocol has its own fixed judge, so it takes no --judge-url")
-    if not 1 <= concurrency <= 256:
-        raise InputError(f"--judge-concurrency must be from 1 to 256, not {concurrency}")
-    from editval.core.http import check_url
-
-    check_url(url)
-    return Endpoint(url, model, concurrency)
 
 
 def _warn_before(methods: Sequence[Method], earlier: Manifest | None, manifest: Manifest, folder: Path) -> None:
@@ -147,7 +147,7 @@ def _warn_after(rows: Sequence[ScoreRow]) -> None:
     totals = Counter(row.method for row in rows if row.status != "unsupported")
     for name, count in Counter(row.method for row in rows if row.status == "missing").items():
         log.warning(
-            "%s: %d of %d outputs are missing; they count as failures, but a type with no files is not run",
+            "%s: %d of %d outputs are missing; they count as failures, but a category with no files is not run",
             *(name, count, totals[name]),
         )
     unreadable = [f"{r.method}/{r.file} is unreadable ({r.reason})" for r in rows if r.status == "unreadable"]

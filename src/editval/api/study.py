@@ -8,14 +8,14 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from editval.api.benchmark import StrPath
-from editval.benchmark.benchmark import Benchmark
-from editval.benchmark.methods import scan_methods
-from editval.core.errors import InputError
-from editval.core.events import Progress, log, no_progress
+from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.methods import scan_methods
 from editval.study import folder as files
 from editval.study.database import stored_ratings
 from editval.study.overview import SECONDS_PER_RATING, progress_of, raters_of, ratings_csv
 from editval.study.ratings import kept_ratings
+from editval.support.errors import InputError
+from editval.support.events import Progress, log, no_progress
 
 Json = dict[str, Any]
 

@@ -7,15 +7,15 @@ from pydantic import ValidationError
 
 from editval.api.benchmark import StrPath
 from editval.api.results import read_ratings, read_results
-from editval.core.errors import InputError
-from editval.core.events import log
-from editval.core.human import StudyRatings
-from editval.core.names import resolve
-from editval.core.records import MethodInfo, Photo, ScoreRow, first_problem
-from editval.core.redact import public_generation, redact_text
+from editval.model.human import StudyRatings
+from editval.model.records import MethodInfo, Photo, ScoreRow, first_problem
 from editval.store.consistency import ratings_problem
 from editval.store.runs import Run
 from editval.store.submissions import Description, Result, write_submission
+from editval.support.errors import InputError
+from editval.support.events import log
+from editval.support.names import resolve
+from editval.support.redact import public_generation, redact_text
 
 
 def submit(

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from editval.api.benchmark import StrPath
-from editval.benchmark.labels import Label, read_labels
-from editval.benchmark.layouts import variant_name
-from editval.core.edits import EDIT_TYPES
-from editval.core.errors import InputError
-from editval.core.names import fold, fold_id
-from editval.core.records import ScoreRow
+from editval.benchmarks.labels import Label, read_labels
+from editval.benchmarks.layout import variant_name
+from editval.model.records import ScoreRow
 from editval.stats.agreement import agreement
 from editval.store.runs import read_run
+from editval.support.errors import InputError
+from editval.support.names import fold, fold_id
+from editval.vocabulary.edit_types import EDIT_TYPES
 
 Labelled = tuple[ScoreRow, bool]
 

@@ -10,8 +10,8 @@ import typer
 import editval
 from editval.cli import benchmark, edit, report, score, study
 from editval.cli.options import with_ray_address
-from editval.core.errors import EditValError
-from editval.core.events import log
+from editval.support.errors import EditValError
+from editval.support.events import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in (benchmark, edit, score, report):

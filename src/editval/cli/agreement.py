@@ -7,8 +7,8 @@ from rich import box
 from rich.table import Table
 
 from editval.cli import console
-from editval.core.events import log
 from editval.stats.agreement import ENOUGH_EXAMPLES
+from editval.support.events import log
 
 _MEASURES = {
     "accepted": "Accepted",

@@ -7,11 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from editval.cli import console, options
-from editval.core.events import log
+from editval.support.events import log
 
 app = typer.Typer()
 
-Templates = Annotated[Path | None, typer.Option(metavar="FILE", help="JSON file that overrides the prompts' wording.")]
 _FILES_SHOWN = 10
 
 
@@ -48,6 +47,7 @@ def inspect(
     ] = None,
     edits: options.Edits = None,
     images: options.Images = None,
+    columns: options.Columns = None,
     types: options.Types = None,
     classes: options.Classes = None,
     limit: options.Limit = None,
@@ -56,7 +56,9 @@ def inspect(
     """Count the edits, and check folders of edited images before scoring."""
     from editval.api import benchmark as api
 
-    benchmark = api.load_benchmark(edits, images, types=types, classes=classes, limit=limit, fetch_photos=False)
+    benchmark = api.load_benchmark(
+        edits, images, columns=columns, types=types, classes=classes, limit=limit, fetch_photos=False
+    )
     with console.progress() as progress:
         found = api.inspect(benchmark, methods or [], progress)
     if as_json:
@@ -64,15 +66,16 @@ def inspect(
         return
     _print_benchmark(found)
     for name, method in found["methods"].items():
-        _print_method(name, method)
+        _print_method(name, method, _heading(found))
 
 
 @app.command()
 def prompts(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A .jsonl or .csv file (default: stdout).")] = None,
-    templates: Templates = None,
+    templates: options.Templates = None,
     edits: options.Edits = None,
     images: options.Images = None,
+    columns: options.Columns = None,
     types: options.Types = None,
     classes: options.Classes = None,
     limit: options.Limit = None,
@@ -84,7 +87,9 @@ def prompts(
 
     if out is not None:
         api.check_prompts_file(out)
-    benchmark = load_benchmark(edits, images, types=types, classes=classes, limit=limit, fetch_photos=False)
+    benchmark = load_benchmark(
+        edits, images, columns=columns, types=types, classes=classes, limit=limit, fetch_photos=False
+    )
     with console.progress() as progress:
         rows = api.prompt_rows(benchmark, templates, progress)
     if out is not None:
@@ -96,10 +101,15 @@ def prompts(
         print(api.as_jsonl(rows), end="")
 
 
+def _heading(found: dict[str, Any]) -> str:
+    return "Edit type" if found["noun"] == "type" else "Category"
+
+
 def _print_benchmark(found: dict[str, Any]) -> None:
     name = found["name"] + (" (the official list)" if found["official"] else "")
     selection = f", selected by {', '.join(f'--{option}' for option in found['selection'])}" * bool(found["selection"])
-    print(f"{name}: {found['edits']} edits, {found['photos']} photos, {len(found['classes'])} classes{selection}")
+    of_classes = f", {len(found['classes'])} classes" if found["classes"] else ""
+    print(f"{name}: {found['edits']} edits, {found['photos']} photos{of_classes}{selection}")
     if found["images_path"] is None:
         print("Source photos: no folder given (--images)")
     else:
@@ -107,15 +117,18 @@ def _print_benchmark(found: dict[str, Any]) -> None:
         print(f"Source photos: {found['photos'] - len(missing)} of {found['photos']} in {found['images_path']}")
         if missing:
             print(f"  missing: {_first_few(missing)}")
-    _print_table(("Edit type", "Edits"), list(found["types"].items()))
+    _print_table((_heading(found), "Edits"), list(found["types"].items()))
     classes = [
         (name, sum(counts.values()), ", ".join(f"{edit_type} {n}" for edit_type, n in counts.items()))
         for name, counts in found["classes"].items()
     ]
-    _print_table(("Class", "Edits", "By type"), classes)
+    if classes:
+        _print_table(("Class", "Edits", f"By {found['noun']}"), classes)
+    for warning in found["warnings"]:
+        log.warning(warning)
 
 
-def _print_method(name: str, method: dict[str, Any]) -> None:
+def _print_method(name: str, method: dict[str, Any], heading: str) -> None:
     lacks = ", ".join(f"{len(method[kind])} {kind}" for kind in ("missing", "unreadable", "unmatched"))
     print(f"\n{name}: {method['found']} of {method['expected']} outputs found, {lacks}")
     if method["variants"]:
@@ -124,8 +137,8 @@ def _print_method(name: str, method: dict[str, Any]) -> None:
         (edit_type, *counts.values(), "not run" if edit_type in method["not_run"] else "")
         for edit_type, counts in method["types"].items()
     ]
-    _print_table(("Edit type", "Expected", "Found", "Missing", "Unreadable", ""), rows)
-    _print_files("Missing", [file for file in method["missing"] if file.split("/")[-3] not in method["not_run"]])
+    _print_table((heading, "Expected", "Found", "Missing", "Unreadable", ""), rows)
+    _print_files("Missing", method["missing_where_run"])
     _print_files("Unreadable", [f"{item['file']}: {item['reason']}" for item in method["unreadable"]])
     _print_files(
         "Unmatched",

@@ -2,7 +2,7 @@
 
 from editval.cli.console import stdout
 from editval.cli.tables import Json, print_heading, print_table, printable
-from editval.core.edits import EDIT_TYPES
+from editval.vocabulary.edit_types import EDIT_TYPES
 
 
 def print_comparison(comparison: Json) -> None:

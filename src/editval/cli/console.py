@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from editval.core.events import Progress
+from editval.support.events import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console

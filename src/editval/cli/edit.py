@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from editval.cli import console, options
-from editval.cli.benchmark import Templates
 
 app = typer.Typer()
 
@@ -26,6 +25,7 @@ def edit(
     out: Annotated[Path, typer.Option(metavar="METHOD_DIR", help="Folder for the images. It names the method.")],
     edits: options.Edits = None,
     images: options.Images = None,
+    columns: options.Columns = None,
     types: options.Types = None,
     classes: options.Classes = None,
     limit: options.Limit = None,
@@ -34,7 +34,7 @@ def edit(
         typer.Option("--set", metavar="NAME=A[,B]", help="A setting for the editor. Several values are swept."),
     ] = None,
     seeds: Annotated[str, typer.Option(metavar="0,1,2", help="Base seeds. Each gives a variant.")] = "0",
-    templates: Templates = None,
+    templates: options.Templates = None,
     prepare: Annotated[
         str | None, typer.Option(metavar="STEP", help="A function or command line to run once per photo, first.")
     ] = None,
@@ -54,7 +54,7 @@ def edit(
 ) -> None:
     """Run an editor over the benchmark. Repeat the command to resume it and to retry failures."""
     from editval.api import edit as api
-    from editval.pipeline.edit_plan import parse_seeds, parse_settings
+    from editval.editing.plan import parse_seeds, parse_settings
 
     with console.progress() as progress:
         result = api.edit(
@@ -62,6 +62,7 @@ def edit(
             out,
             edits=edits,
             images=images,
+            columns=columns,
             types=types,
             classes=classes,
             limit=limit,
@@ -84,7 +85,11 @@ def edit(
         pace = f", {result.seconds_per_edit:g} s per edit" if result.seconds_per_edit else ""
         print(f"{out}: {result.made} made, {result.skipped} already there, {len(result.failed)} failed{pace}")
         if result.made or result.skipped:
-            benchmark = [*(["--edits", edits] if edits else []), *(["--images", images] if images else [])]
+            benchmark: list[object] = [
+                *(["--edits", edits] if edits else []),
+                *(["--images", images] if images else []),
+            ]
+            benchmark += ["--columns", ",".join(columns)] if columns else []
             command = ["editval", "score", out, *benchmark, "--out", Path("runs", result.path.name)]
             print(f"Score it with: {shlex.join(map(str, command))}")
     if result.failed:

@@ -6,11 +6,21 @@ from typing import Annotated
 
 import typer
 
-Edits = Annotated[Path | None, typer.Option("--edits", metavar="FILE", help="Edit list (default: the official one).")]
+Edits = Annotated[
+    Path | None, typer.Option("--edits", metavar="FILE", help="A table of edits or a nested list (default: EditVal's).")
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--columns", metavar="OURS=YOURS,…", help="A table's own column names, as in instruction=prompt."),
+]
+Templates = Annotated[Path | None, typer.Option(metavar="FILE", help="JSON file that overrides the prompts' wording.")]
 Images = Annotated[Path | None, typer.Option("--images", metavar="DIR", help="Folder of source photos.")]
-Types = Annotated[list[str] | None, typer.Option("--types", metavar="A,B", help="Only these edit types.")]
+Types = Annotated[
+    list[str] | None,
+    typer.Option("--types", "--categories", metavar="A,B", help="Only these edit types or categories."),
+]
 Classes = Annotated[list[str] | None, typer.Option("--classes", metavar="A,B", help="Only these classes.")]
-Limit = Annotated[int | None, typer.Option("--limit", metavar="N", help="Only N edits, spread over the types.")]
+Limit = Annotated[int | None, typer.Option("--limit", metavar="N", help="Only N edits, spread over the categories.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON on stdout.")]
 Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda, cuda:1 or mps.")]
 Ray = Annotated[

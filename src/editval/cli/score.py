@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from editval.cli import console
-from editval.cli.options import Classes, Device, Edits, Images, Json, Limit, Ray, Types
+from editval.cli.options import Classes, Columns, Device, Edits, Images, Json, Limit, Ray, Templates, Types
 
 app = typer.Typer()
 
@@ -20,14 +20,24 @@ def score(
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder. Repeat the command to resume.")],
     edits: Edits = None,
     images: Images = None,
+    columns: Columns = None,
+    templates: Templates = None,
     types: Types = None,
     classes: Classes = None,
     limit: Limit = None,
     protocol: Protocol = "standard",
     controls: Annotated[bool, typer.Option("--controls", help="Add five rows of outputs that do no edit.")] = False,
+    judge: Annotated[
+        str | None, typer.Option(metavar="FILE.py:NAME", help="Your own judge(source, edited, instruction).")
+    ] = None,
     judge_url: Annotated[str | None, typer.Option(metavar="URL", help="An OpenAI-style endpoint to judge.")] = None,
     judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="The model at that endpoint.")] = None,
     judge_concurrency: Annotated[int, typer.Option(metavar="N", help="Requests to it at a time.")] = 4,
+    rubric: Annotated[Path | None, typer.Option(metavar="FILE", help="The wording of a graded protocol.")] = None,
+    preservation: Annotated[
+        bool | None,
+        typer.Option(help="Measure damage with the local models (default: yes, but not with --judge or grades)."),
+    ] = None,
     device: Device = "auto",
     ray: Ray = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if an output is missing or unreadable.")] = False,
@@ -43,14 +53,19 @@ def score(
             out,
             edits=edits,
             images=images,
+            columns=columns,
+            templates=templates,
             types=types,
             classes=classes,
             limit=limit,
             protocol=protocol,
             controls=controls,
+            judge=judge,
             judge_url=judge_url,
             judge_model=judge_model,
             judge_concurrency=judge_concurrency,
+            rubric=rubric,
+            preservation=preservation,
             device=device,
             ray=ray,
             progress=progress,

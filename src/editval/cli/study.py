@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from editval.cli import console, options
-from editval.core.errors import InputError
-from editval.core.events import log
+from editval.support.errors import InputError
+from editval.support.events import log
 
 app = typer.Typer(no_args_is_help=True, help="Have people rate edits: on a site of your own, or on a crowd platform.")
 

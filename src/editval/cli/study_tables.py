@@ -7,7 +7,7 @@ from rich.console import Console
 
 from editval.cli.console import stdout
 from editval.cli.tables import print_table, printable
-from editval.core.human import QUESTIONS
+from editval.model.human import QUESTIONS
 
 Json = dict[str, Any]
 

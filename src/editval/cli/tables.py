@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from editval.cli.console import stdout
-from editval.core.edits import PUBLISHED_TYPES
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 Json = dict[str, Any]
 

@@ -9,12 +9,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from editval.core.errors import InputError, UnreadableImageError
-from editval.core.names import did_you_mean
-from editval.core.placeholders import fill, placeholders
 from editval.editors.spec import EditorSpec, split_command
 from editval.editors.tasks import TEXTS, EditFailedError, Loaded, Made, Task
 from editval.imaging.decode import decode, encode, read_bytes
+from editval.support.errors import InputError, UnreadableImageError
+from editval.support.names import did_you_mean
+from editval.support.placeholders import fill, placeholders
 
 _OFFERED = ("image", "input", *TEXTS, "class", "from", "seed", "state")
 _SHELL_WORDS = {"|", "||", "&&", ";", "&", ">", ">>", "<", "2>", "2>&1"}

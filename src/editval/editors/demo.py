@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
-from editval.core.edits import Edit
 from editval.imaging.decode import decode
+from editval.model.edits import Edit
 
 #: Image id to the file in scikit-image's wheel. Its other samples are downloaded on first use, so they are avoided.
 PHOTOS = {
@@ -48,7 +48,7 @@ def do_nothing(image: Image.Image) -> Image.Image:
 
 
 def cut_and_paste(image: Image.Image, edit: Edit) -> Image.Image:
-    for step in _STEPS[edit]:
+    for step in _STEPS[Edit(*edit.key, edit.from_state)]:
         step(image)
     return image
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from PIL import Image
 
-from editval.benchmark.prompts import Prompts
-from editval.core.errors import EditValError, InputError
-from editval.core.names import did_you_mean, resolve
 from editval.editors.function import as_png, seed_everything
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Loaded, Made, Task
 from editval.imaging.decode import decode
+from editval.support.errors import EditValError, InputError
+from editval.support.names import did_you_mean, resolve
+from editval.vocabulary.prompts import Prompts
 
 PIPELINES = ("instruct", "sdedit", "diffedit")
 #: Settings that are fixed when the model is loaded, and those that this module reads for each edit.

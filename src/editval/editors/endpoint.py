@@ -5,12 +5,12 @@ from pathlib import Path
 
 import httpx2
 
-from editval.core import http
-from editval.core.errors import UnreadableImageError
 from editval.editors.command import checked_png, setting_text
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Loaded, Made, Task
 from editval.imaging.decode import decode, encode
+from editval.support import http
+from editval.support.errors import UnreadableImageError
 
 _A_DAY = 86_400
 

@@ -1,26 +1,21 @@
 """An editor that is a Python function."""
 
 import asyncio
-import importlib
-import importlib.util
 import inspect
 import random
 import sys
-import traceback
-from collections.abc import Callable
-from functools import reduce
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from editval.core.errors import InputError
-from editval.core.names import did_you_mean
-from editval.editors.spec import EditorSpec, Target, label, split_function
+from editval.editors.spec import EditorSpec, Target, label
 from editval.editors.tasks import TEXTS, EditFailedError, Loaded, Made, Task
 from editval.imaging.decode import MAX_PIXELS, decode, encode
+from editval.support.errors import InputError
+from editval.support.names import did_you_mean
+from editval.support.user_code import import_function
 
 _OFFERED = ("image", *TEXTS, "from_state", "edit", "seed", "state")
 
@@ -74,7 +69,7 @@ class _Call:
 
     def __init__(self, target: Target, spec: EditorSpec, offered: tuple[str, ...], unnamed: int) -> None:
         self.name = label("function", target)
-        self._function = target if callable(target) else _import_function(target, Path(spec.folder))
+        self._function = target if callable(target) else import_function(target, Path(spec.folder), "editor")
         try:
             self.signature = inspect.signature(self._function)
         except (TypeError, ValueError) as error:
@@ -109,50 +104,3 @@ class _Call:
             *(values[n] for n in self._positional), **{k: values[n] for k, n in self._named.items()}
         )
         return asyncio.run(result) if inspect.iscoroutine(result) else result
-
-
-def _import_function(target: str, folder: Path) -> Callable[..., Any]:
-    place, name = split_function(target)
-    path = (folder / Path(place).expanduser()).resolve() if place.endswith(".py") else None
-    if path is not None and not path.is_file():
-        raise InputError(f"the editor's file {place} does not exist")
-    home = str(path.parent if path else folder)
-    if home not in sys.path[:1]:
-        sys.path.insert(0, home)
-    try:
-        module = _import_file(path) if path else importlib.import_module(place)
-    except (Exception, SystemExit) as error:
-        raise InputError(f"cannot import {place}: {type(error).__name__}: {error}{_last_line(error)}") from error
-    try:
-        function: Any = reduce(getattr, name.split("."), module)
-    except AttributeError as error:
-        names = [key for key, value in vars(module).items() if inspect.isfunction(value)]
-        hint = did_you_mean(name, names) if names else "it defines no function"
-        raise InputError(f"{place} has no {name!r}; {hint}") from error
-    if not callable(function):
-        raise InputError(f"{target} is of type {type(function).__name__}, not a function")
-    return function  # type: ignore[no-any-return]
-
-
-def _import_file(path: Path) -> ModuleType:
-    """Under its own name, as its neighbours would import it, unless another module has that name."""
-    for name in (path.stem.replace(".", "_"), f"_editor_{path.stem}"):
-        if name not in sys.modules:
-            break
-        if getattr(sys.modules[name], "__file__", None) == str(path):
-            return sys.modules[name]
-    found = importlib.util.spec_from_file_location(name, path)
-    assert found is not None and found.loader is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(found)
-    try:
-        # Not through the bytecode cache, which misses a change that keeps the file's size within the same second.
-        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
-    except BaseException:
-        del sys.modules[name]
-        raise
-    return module
-
-
-def _last_line(error: BaseException) -> str:
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if "importlib" not in f.filename]
-    return f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames and frames[-1].filename != __file__ else ""

@@ -13,10 +13,10 @@ import traceback
 from importlib import import_module
 from typing import IO, Any
 
-from editval.core.errors import EditValError, InputError
 from editval.editors.command import ending
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Editor, Loaded
+from editval.support.errors import EditValError, InputError
 
 _CLASSES = {
     "function": ("function", "FunctionEditor"),

@@ -12,13 +12,14 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, Literal
 
-from editval.core.errors import InputError
-from editval.core.fingerprint import digest_bytes, digest_file, digest_json
+from editval.support.errors import InputError
+from editval.support.fingerprint import digest_bytes, digest_file, digest_json
+from editval.support.user_code import FUNCTION, function_label, split_function
 
 Kind = Literal["function", "diffusers", "command", "endpoint"]
 Target = str | Callable[..., Any]
 
-_FUNCTION = re.compile(r"(?P<place>.+\.py|[^\W\d][\w.]*):(?P<name>[^\W\d][\w.]*)|(?P<file>.+\.py)")
+
 _FORMS = (
     "give a function (file.py:name or module:name), a diffusers model (its id or folder), "
     "a quoted command line with {image} and {output}, or the address of an images/edits endpoint"
@@ -68,19 +69,11 @@ def kind_of(editor: Target) -> Kind:
         return "diffusers"
     if re.search(r"\{\w+\}", editor):
         raise InputError("the command line needs {output}, the path that it must write the edited image to")
-    if _FUNCTION.fullmatch(editor):
+    if FUNCTION.fullmatch(editor):
         return "function"
     if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", editor):
         return "diffusers"
     raise InputError(f"cannot tell what editor {editor!r} is; {_FORMS}")
-
-
-def split_function(target: str) -> tuple[str, str]:
-    """The file or module, and the name in it. A file alone stands for its `edit`."""
-    match = _FUNCTION.fullmatch(target)
-    if not match:
-        raise InputError(f"{target!r} does not name a function; write file.py:name or module:name")
-    return (match["file"], "edit") if match["file"] else (match["place"], match["name"])
 
 
 def split_command(line: str) -> list[str]:
@@ -95,15 +88,10 @@ def split_command(line: str) -> list[str]:
 
 def label(kind: Kind, target: Target) -> str:
     """The editor's name in a record. A file or folder goes by the end of its path, so a project may move."""
-    if callable(target):
-        function = getattr(target, "func", target)  # a functools.partial
-        named = function if hasattr(function, "__qualname__") else type(function)
-        return f"{named.__module__}:{named.__qualname__}"
-    if kind == "function":
-        place, name = split_function(target)
-        return f"{Path(place).name}:{name}"
+    if callable(target) or kind == "function":
+        return function_label(target, "editor")
     if kind == "endpoint":
-        from editval.core.http import check_url, public_url
+        from editval.support.http import check_url, public_url
 
         check_url(target)
         return public_url(target).rstrip("/")
@@ -132,7 +120,7 @@ def source_files(spec: EditorSpec, target: str) -> list[Path]:
     if spec.kind == "command":
         scripts = [word for word in split_command(target) if word.endswith((".py", ".sh")) and len(word) < 255]
         return [Path(spec.folder, shutil.which(script) or script) for script in scripts]
-    place, _ = split_function(target)
+    place, _ = split_function(target, "editor")
     if place.endswith(".py"):
         return [Path(spec.folder, Path(place).expanduser())]
     search: list[str] = [spec.folder, *sys.path]

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from editval.benchmark.prompts import Prompts
-from editval.core.edits import Edit
+from editval.model.edits import Edit
+from editval.vocabulary.prompts import Prompts
 
 #: What an editor may ask for by name, besides the settings.
 TEXTS = ("prompt", "instruction", "source_caption", "target_caption", "class_name", "edit_type", "image_id", "to")

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from editval.core.errors import EditValError
 from editval.editors.hosts import InProcess, OwnProcess
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Job, Loaded, Made, Result, Task
+from editval.support.errors import EditValError
 
 #: A preparation step may fine-tune a model, so it gets this many times an edit's time limit.
 PREPARE_FACTOR = 10

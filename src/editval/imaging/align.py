@@ -5,8 +5,8 @@ from PIL import Image
 from scipy import ndimage
 from skimage.feature import match_template
 
-from editval.core.arrays import Floats
-from editval.core.boxes import WHOLE, Box
+from editval.model.arrays import Floats
+from editval.model.boxes import WHOLE, Box
 
 _LEVELS = (32, 64, 128)
 _BLOCKS = 8

@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from editval.core.arrays import Floats, Mask
-from editval.core.boxes import WHOLE, Box
 from editval.imaging.align import find_frame
 from editval.imaging.views import box_mask, cut_square
+from editval.model.arrays import Floats, Mask
+from editval.model.boxes import WHOLE, Box
 
 SIDE = 224
 #: A difference, in 8-bit levels, that is plain to see.

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from PIL import Image
 
-from editval.core.arrays import Floats
+from editval.model.arrays import Floats
 
 _Range = tuple[float, float]
 _ANY_HUE = (-180.0, 180.0)

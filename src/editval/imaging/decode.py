@@ -1,17 +1,20 @@
 """Image files to upright 8-bit sRGB, whatever they were saved as."""
 
 import io
+import struct
 import warnings
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from editval.core.errors import UnreadableImageError
+from editval.imaging.formats import still_formats
+from editval.support.errors import UnreadableImageError
 
 MAX_PIXELS = 64_000_000
 MAX_BYTES = 256 * 2**20
-_FORMATS = ("PNG", "JPEG", "WEBP")
+#: In these the further frames are a phone's previews or a drawing's layers, and the first is the picture.
+_LAYERED = ("MPO", "PSD")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -36,21 +39,25 @@ def open_image(path: Path) -> Image.Image:
 
 
 def decode(data: bytes) -> Image.Image:
-    """Decode PNG, JPEG or WebP by content. Transparent parts are laid on white, and metadata is dropped."""
+    """Decode any still format by content. Transparent parts are laid on white, and metadata is dropped."""
     if not data:
         raise UnreadableImageError("the file is empty")
     try:
         with warnings.catch_warnings(action="ignore"):
-            image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            image: Image.Image = Image.open(io.BytesIO(data), formats=still_formats())
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
+            if getattr(image, "is_animated", False) and image.format not in _LAYERED:
+                raise UnreadableImageError(f"an animation or a {image.format} of several frames; save one still image")
+            if image.mode == "F":
+                raise UnreadableImageError("floating-point pixels, whose range is not known; save it with 8 bits")
             image.load()
             image = _to_rgb(_upright(image))
     except UnidentifiedImageError as error:
-        raise UnreadableImageError("not a PNG, JPEG or WebP image") from error
+        raise UnreadableImageError("not an image in a format that Pillow reads") from error
     except Image.DecompressionBombError as error:
         raise UnreadableImageError(f"over the limit of {MAX_PIXELS // 10**6} megapixels") from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, TypeError, struct.error) as error:
         raise UnreadableImageError(f"cut off or damaged ({error})") from error
     image.info = {}
     return image

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from editval.core.arrays import Mask
-from editval.core.boxes import WHOLE, Box
+from editval.model.arrays import Mask
+from editval.model.boxes import WHOLE, Box
 
 
 def _in_pixels(image: Image.Image, box: Box) -> tuple[float, float, float, float]:

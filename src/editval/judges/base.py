@@ -1,90 +1,46 @@
-"""What every judge works with.
+"""What every judge is: the local one, the 2023 rules, a hosted model and a user's function."""
 
-A judge observes, then decides. Observing is a generator that yields the looks it needs and is sent their features, so
-that the pipeline can batch and cache them. Deciding is a pure function of the small `Observation` that results.
-"""
-
-from collections.abc import Generator, Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, Protocol
 
 from PIL import Image
 
-from editval.core.arrays import Features, Floats
-from editval.core.boxes import WHOLE, Box
-from editval.core.edits import Edit
-from editval.core.records import ProtocolInfo
-from editval.vision.models import ModelKey
-
-T = TypeVar("T")
+from editval.judges.local import LocalJudge, Observation
+from editval.model.edits import Edit
+from editval.model.records import ProtocolInfo
+from editval.model.verdicts import Case, Failure, Outcome
+from editval.support.events import Progress
 
 
-class Picture(NamedTuple):
-    digest: str
-    image: Image.Image
+class ReplyCache(Protocol):
+    def get(self, kind: Literal["replies"], keys: Iterable[str]) -> dict[str, bytes]: ...
+
+    def put(self, entries: Mapping[Any, Mapping[str, bytes]]) -> None: ...
 
 
-class Look(NamedTuple):
-    """A model's features for a part of a picture."""
+class Workspace(Protocol):
+    """What scoring lends a judge. Only `image` may be called from several threads."""
 
-    model: ModelKey
-    picture: Picture
-    view: Box = WHOLE
+    @property
+    def progress(self) -> Progress: ...
 
+    @property
+    def cache(self) -> ReplyCache: ...
 
-class Text(NamedTuple):
-    model: ModelKey
-    text: str
+    def image(self, digest: str) -> Image.Image:
+        """A case's source or output. Raises `UnreadableImageError`."""
 
-
-class Mark(NamedTuple):
-    image: Literal["source", "edited"]
-    label: str
-    box: Box
-
-
-@dataclass
-class Observation:
-    evidence: dict[str, float] = field(default_factory=dict)
-    marks: list[Mark] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Verdict:
-    applied: bool
-    confidence: float
-    reason: str
-    subject_kept: float | None = None
-    rest_kept: float | None = None
-    preserved: bool | None = None
-    dino_similarity: float | None = None
-
-
-Observing: TypeAlias = Generator[list[Look], list[Features], T]
-Embeddings: TypeAlias = Mapping[Text, Floats]
-
-
-class Observer(Protocol):
-    """The half of a judge that needs images and models. It runs in a worker."""
-
-    def __call__(self, edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]: ...
+    def observe(self, judge: LocalJudge, cases: Sequence[Case]) -> Mapping[Case, Observation | Failure]:
+        """Run local models. Nothing is loaded until this is called with a case that is not cached."""
 
 
 class Judge(Protocol):
-    """Holds no model, and imports without torch or SciPy."""
-
     @property
-    def info(self) -> ProtocolInfo: ...
-
-    @property
-    def observer_version(self) -> str:
-        """Changes whenever the same images could be observed differently. Part of the cache key."""
-
-    def observer(self) -> Observer: ...
+    def info(self) -> ProtocolInfo:
+        """Its identity: its own models, weights and wording, and nothing else."""
 
     def unsupported(self, edit: Edit) -> str | None:
-        """Why there is no rule for this edit, if there is none."""
+        """Why it cannot judge this edit, if it cannot."""
 
-    def texts(self, edit: Edit) -> list[Text]: ...
-
-    def decide(self, edit: Edit, seen: Observation) -> Verdict: ...
+    def judge(self, cases: Sequence[Case], workspace: Workspace) -> Mapping[Case, Outcome]:
+        """An outcome for every case."""

@@ -5,15 +5,19 @@ Frozen. It exists to compare with earlier work, so nothing here is to be correct
 """
 
 import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from editval.core.arrays import Features
-from editval.core.boxes import Box
-from editval.core.edits import PUBLISHED_TYPES, Edit
-from editval.core.records import ProtocolInfo
-from editval.judges.base import Embeddings, Look, Mark, Observation, Observer, Observing, Picture, Text, Verdict
+from editval.judges.base import Workspace
+from editval.judges.local import Embeddings, Look, Observation, Observer, Observing, Picture, Text, decide_all
+from editval.model.arrays import Features
+from editval.model.boxes import Box
+from editval.model.edits import Edit
+from editval.model.records import ProtocolInfo
+from editval.model.verdicts import Case, Mark, Outcome, Verdict
 from editval.vision.models import CHECKPOINTS
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 _LEAST_LOGIT = math.log(0.1 / 0.9)
 _LEAST_SHIFT = 200  # pixels
@@ -28,7 +32,12 @@ class Legacy:
         return _observe
 
     def unsupported(self, edit: Edit) -> str | None:
+        if not edit.edit_type:
+            return "the 2023 rules need a class, an edit type and a target"
         return None if edit.edit_type in PUBLISHED_TYPES else f"the 2023 rules do not cover {edit.edit_type}"
+
+    def judge(self, cases: Sequence[Case], workspace: Workspace) -> Mapping[Case, Outcome]:
+        return decide_all(self, workspace.observe(self, cases))
 
     def texts(self, edit: Edit) -> list[Text]:
         return [_query(name) for name in _names(edit).values()]
@@ -37,7 +46,7 @@ class Legacy:
         applied, reason = _rule(edit, seen.evidence)
         # The rules give no probability. This stands in: how far the closest detection is from the threshold.
         margin = min(abs(value - _LEAST_LOGIT) for name, value in seen.evidence.items() if name.endswith("_logit"))
-        return Verdict(applied, 1 / (1 + math.exp(-margin)), reason)
+        return Verdict(applied, 1 / (1 + math.exp(-margin)), reason, tuple(seen.marks), seen.evidence)
 
 
 def _query(name: str) -> Text:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from editval.core.edits import PUBLISHED_TYPES
-from editval.core.redact import redact_text
 from editval.pages import published
 from editval.pages.table import (
     AVERAGE,
@@ -22,6 +20,8 @@ from editval.pages.table import (
 )
 from editval.stats.boards import Board, why_apart
 from editval.stats.scores import in_type_order
+from editval.support.redact import redact_text
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 Json = dict[str, Any]
 

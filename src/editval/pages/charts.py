@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from editval.core.edits import type_title
 from editval.pages.automatic import Group
 from editval.pages.table import Cell
 from editval.stats.boards import Board
 from editval.stats.paired import compare_methods
 from editval.stats.scores import in_type_order
+from editval.vocabulary.edit_types import type_title
 
 #: Every pair is worked out, so the page leaves larger fields to `editval compare`.
 MAX_COMPARED = 20

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 
-from editval.core.csvfile import safe_cell
 from editval.pages.table import Cell, Row, Table
+from editval.support.csvfile import safe_cell
 
 _CSV_FIELDS = ("low", "high", "n", "coverage", "state")
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from editval.benchmark.prompts import prompts_for
-from editval.core.edits import type_title
-from editval.core.fingerprint import digest_json
-from editval.core.records import MethodInfo, ScoreRow
-from editval.core.redact import redact_text
+from editval.model.records import MethodInfo, ScoreRow
 from editval.pages.thumbnails import Thumbnail
 from editval.stats import scores
 from editval.stats.boards import Board
+from editval.support.fingerprint import digest_json
+from editval.support.redact import redact_text
+from editval.vocabulary.edit_types import type_title
+from editval.vocabulary.prompts import prompts_for
 
 
 def image_files(boards: Sequence[Board]) -> dict[str, list[Path]]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from editval.core.edits import PUBLISHED_TYPES, EditKey
-from editval.core.human import QUESTIONS, RatedItem, StudyRatings
+from editval.model.edits import EditKey
+from editval.model.human import QUESTIONS, RatedItem, StudyRatings
 from editval.pages import published
 from editval.pages.table import (
     AVERAGE,
@@ -23,6 +23,7 @@ from editval.pages.table import (
 from editval.stats.boards import unused
 from editval.stats.human import summarise_human
 from editval.stats.scores import alike, in_type_order
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 Json = dict[str, Any]
 

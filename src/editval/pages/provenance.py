@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable
 
-from editval.core.fingerprint import digest_json
-from editval.core.redact import public_generation, redact_text
 from editval.stats.boards import Board, Entry, run_name
+from editval.support.fingerprint import digest_json
+from editval.support.redact import public_generation, redact_text
 
 Facts = list[tuple[str, str]]
 

@@ -7,18 +7,18 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from editval.core.edits import PUBLISHED_TYPES
-from editval.core.errors import InputError
-from editval.core.events import Progress
-from editval.core.fingerprint import digest_bytes
-from editval.core.redact import redact
-from editval.core.textfiles import read_json
 from editval.pages import charts, exports, provenance, published, thumbnails
 from editval.pages.automatic import automatic_tables, board_title, make_groups
 from editval.pages.gallery import gallery_script, image_files
 from editval.pages.human import Study, human_tables, join_studies
 from editval.stats.boards import Board
 from editval.store import atomic
+from editval.support.errors import InputError
+from editval.support.events import Progress
+from editval.support.fingerprint import digest_bytes
+from editval.support.redact import redact
+from editval.support.textfiles import read_json
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 _FORMAT = {"format": "editval-report", "format_version": 1}
 _EXPORTS = {"csv": exports.as_csv, "md": exports.as_markdown, "tex": exports.as_latex}

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal, NamedTuple, Self
 
-from editval.core.edits import PUBLISHED_TYPES, type_title
 from editval.pages.published import Figures
 from editval.stats.scores import ranks
+from editval.vocabulary.edit_types import PUBLISHED_TYPES, type_title
 
 _NO_SCORE = {"not_run": "not run", "unsupported": "unsupported", "incomplete": "incomplete", "unrated": "not rated"}
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from editval.core.errors import UnreadableImageError
-from editval.core.events import Progress, log
-from editval.core.fingerprint import digest_bytes
 from editval.imaging.decode import decode, encode, read_bytes
+from editval.support.errors import UnreadableImageError
+from editval.support.events import Progress, log
+from editval.support.fingerprint import digest_bytes
 
 FOLDER = "images"
 #: What `Thumbnail.name` looks like, with its suffix.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from editval.core.arrays import Floats
+from editval.model.arrays import Floats
 from editval.stats.intervals import average_interval, mean_interval
 
 #: A type needs this many applied and this many failed examples before its agreement means much.

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from editval.core.records import Manifest, MethodInfo, ScoreRow
-from editval.core.redact import redact_text
+from editval.model.records import Manifest, MethodInfo, ScoreRow
 from editval.stats import scores
 from editval.stats.summary import summarise
 from editval.store.submissions import Description, Result
+from editval.support.redact import redact_text
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from editval.core.edits import PUBLISHED_TYPES
-from editval.core.human import QUESTIONS, RatedItem, StudyRatings
+from editval.model.human import QUESTIONS, RatedItem, StudyRatings
 from editval.stats.intervals import average_interval
 from editval.stats.reliability import krippendorff_alpha
 from editval.stats.scores import in_type_order
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 Json = dict[str, Any]
 

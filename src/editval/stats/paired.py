@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from editval.core.edits import PUBLISHED_TYPES, EditKey
-from editval.core.english import counted
-from editval.core.records import Manifest, ScoreRow
+from editval.model.edits import EditKey
+from editval.model.records import Manifest, ScoreRow
 from editval.stats import scores
 from editval.stats.intervals import ALPHA, Sample, difference_interval, photos_needed
+from editval.support.names import counted
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 Json = dict[str, Any]
 AVERAGES = ("average", "overall")

@@ -6,9 +6,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from typing import Literal, NamedTuple, TypeVar
 
-from editval.core.edits import EDIT_TYPES, EditKey
-from editval.core.records import Manifest, ScoreRow
+from editval.model.edits import EditKey
+from editval.model.records import Manifest, ScoreRow
 from editval.stats.intervals import Sample
+from editval.vocabulary.edit_types import EDIT_TYPES
 
 State = Literal["complete", "incomplete", "not_run", "unsupported"]
 FAILURES = ("missing", "unreadable")

@@ -8,11 +8,12 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any, get_args
 
-from editval.core.edits import PUBLISHED_TYPES, EditKey
-from editval.core.records import Manifest, ScoreRow, Status
+from editval.model.edits import EditKey
+from editval.model.records import Manifest, ScoreRow, Status
 from editval.stats import scores
 from editval.stats.intervals import Sample, average_interval, mean_interval
 from editval.stats.scores import Brief
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 SUMMARY_FORMAT = "editval-summary"
 SUMMARY_FORMAT_VERSION = 1

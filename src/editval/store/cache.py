@@ -11,11 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from editval.core.errors import EditValError
 from editval.store.location import cache_dir
+from editval.support.errors import EditValError
 
 if TYPE_CHECKING:
-    from editval.core.arrays import Features
+    from editval.model.arrays import Features
 
 Kind = Literal["observations", "features", "texts", "replies"]
 KINDS: tuple[Kind, ...] = ("observations", "features", "texts", "replies")

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from editval.core.edits import EDIT_TYPES, EditKey
-from editval.core.errors import InputError
-from editval.core.fingerprint import digest_json
-from editval.core.human import StudyRatings
-from editval.core.records import BenchmarkInfo, EditRecord, Manifest, ScoreRow
+from editval.model.edits import list_digest
+from editval.model.human import StudyRatings
+from editval.model.records import BenchmarkInfo, EditRecord, Manifest, ScoreRow
+from editval.support.errors import InputError
 
 
 def check_run(manifest: Manifest, rows: Sequence[ScoreRow], origin: Path) -> None:
@@ -23,59 +22,56 @@ def ratings_problem(manifest: Manifest, rows: Sequence[ScoreRow], ratings: Study
     for image_id, digest in ratings.photos.items():
         if image_id in benchmark.photos and benchmark.photos[image_id].sha256 != digest:
             return f"the study's photo {image_id} is not the run's"
-    outputs = {(row.method, _key(row), row.variant): row.sha256 for row in rows}
+    outputs = {(row.method, row.id, row.variant): row.sha256 for row in rows}
     methods = {method.name for method in manifest.methods}
     seen = set()
     for item in ratings.items:
-        key = (item.method, _key(item), item.variant)
+        key = (item.method, item.id, item.variant)
         if item.method not in methods:
             return f"there are ratings of {item.method!r}, which is not one of its methods"
         if key in seen:
-            return f"the ratings of {item.method!r} have {_named(item)} twice"
+            return f"the ratings of {item.method!r} have {item.id!r} twice"
         if item.sha256 and outputs.get(key) not in (None, item.sha256):
-            return f"people rated another image than was scored, for {_named(item)} by {item.method!r}"
+            return f"people rated another image than was scored, for {item.id!r} by {item.method!r}"
         seen.add(key)
     return None
 
 
-def _key(edit: EditRecord) -> EditKey:
-    return (edit.class_name, edit.edit_type, edit.image_id, edit.to)
-
-
-def _named(edit: EditRecord) -> str:
-    return repr(" > ".join((edit.class_name, edit.image_id, edit.edit_type, edit.to)))
-
-
 def _list_problem(benchmark: BenchmarkInfo) -> str | None:
     for edit in benchmark.edits:
-        if edit.edit_type not in EDIT_TYPES:
-            return f"the manifest has the unknown edit type {edit.edit_type!r}"
+        if edit.category not in benchmark.grouping.categories:
+            return f"the manifest has the unknown {benchmark.grouping.noun} {edit.category!r}"
         if edit.image_id not in benchmark.photos:
             return f"the manifest has no digest of the photo {edit.image_id!r}"
-    if len(set(map(_key, benchmark.edits))) < len(benchmark.edits):
+    if len({edit.id for edit in benchmark.edits}) < len(benchmark.edits):
         return "the manifest lists an edit twice"
     if not 0 < len(benchmark.edits) <= benchmark.total_edits:
         return f"the manifest has {len(benchmark.edits)} edits of a list of {benchmark.total_edits}"
     whole = len(benchmark.edits) == benchmark.total_edits
-    if whole and digest_json(sorted((*_key(e), e.from_state) for e in benchmark.edits)) != benchmark.sha256:
+    if whole and list_digest(record.edit for record in benchmark.edits) != benchmark.sha256:
         return "the manifest's edits do not have the digest that it gives for the list"
     return None
 
 
+def _listed(edit: EditRecord) -> tuple[str, ...]:
+    """All of an edit but its instruction, which `--templates` may have reworded."""
+    return (edit.id, edit.category, edit.class_name, edit.edit_type, edit.image_id, edit.to)
+
+
 def _rows_problem(manifest: Manifest, rows: Sequence[ScoreRow]) -> str | None:
-    edits = set(map(_key, manifest.benchmark.edits))
+    edits = set(map(_listed, manifest.benchmark.edits))
     methods = {method.name for method in manifest.methods}
     if not methods or len(methods) < len(manifest.methods):
         return "the manifest lists a method twice" if methods else "the manifest lists no method"
     seen = set()
     for number, row in enumerate(rows, start=1):
-        key = (row.method, _key(row), row.variant)
+        key = (row.method, row.id, row.variant)
         if row.method not in methods:
             return f"row {number} is of the method {row.method!r}, which the manifest does not list"
-        if key[1] not in edits:
-            return f"row {number} is of the edit {_named(row)}, which the manifest does not list"
+        if _listed(row) not in edits:
+            return f"row {number} is of the edit {row.id!r}, which the manifest does not list"
         if key in seen:
-            return f"row {number} repeats {_named(row)} for {row.method!r}"
+            return f"row {number} repeats {row.id!r} for {row.method!r}"
         if row.clean and (not row.applied or row.preserved is False):
             return f"row {number} is a clean success that is not both applied and preserved"
         if row.dino_similarity is not None and abs(row.dino_similarity) > 1.001:

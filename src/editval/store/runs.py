@@ -8,14 +8,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from editval.core.errors import InputError
-from editval.core.records import RUN_FORMAT, RUN_FORMAT_VERSION, Manifest, ScoreRow, first_problem
-from editval.core.textfiles import read_json, read_text
+from editval.model.records import RUN_FORMAT, RUN_FORMAT_VERSION, Manifest, ScoreRow, first_problem
 from editval.store import atomic
-from editval.store.guards import check_version, sole_writer
+from editval.store.guards import check_ownership, check_version, sole_writer
+from editval.store.migrations import upgrade_run
+from editval.support.errors import InputError
+from editval.support.textfiles import read_json, read_text
 
 MAX_MIB = 1024
-_SYSTEM_FILES = {".ds_store", "thumbs.db", "desktop.ini", ".lock"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ def read_run(path: Path) -> Run:
                 rows.append(ScoreRow.model_validate_json(line))
             except ValidationError as error:
                 raise InputError(f"{path / 'scores.jsonl'}, line {number}: {first_problem(error)}") from error
+    upgrade_run(manifest, rows)
     return Run(path, manifest, rows)
 
 
@@ -61,16 +62,9 @@ def parse_manifest(data: Any, origin: Path) -> Manifest:
 
 def check_run_folder(path: Path) -> Manifest | None:
     """Refuse a path that holds anything but a run. Returns the manifest of the run that is there."""
-    if not path.exists():
-        return None
-    if not path.is_dir():
-        raise InputError(f"{path} is a file; --out needs a new folder or an earlier run")
-    if all(p.name.lower() in _SYSTEM_FILES or p.match(".*.partial") for p in path.iterdir()):
-        return None
-    if not (path / "manifest.json").is_file():
-        raise InputError(f"{path} holds files and is not a run, so it is left alone; choose another --out")
+    data = check_ownership(path, "manifest.json", RUN_FORMAT, "a run")
     try:
-        return parse_manifest(read_json(path / "manifest.json", MAX_MIB), path / "manifest.json")
+        return None if data is None else parse_manifest(data, path / "manifest.json")
     except InputError as error:
         raise InputError(f"{path} is not a run that can be resumed, so it is left alone: {error}") from error
 

@@ -8,17 +8,18 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
-from editval.core.errors import InputError
-from editval.core.human import StudyRatings
-from editval.core.records import Record, ScoreRow, first_problem
-from editval.core.textfiles import read_json
+from editval.model.human import StudyRatings
+from editval.model.records import Record, ScoreRow, first_problem
 from editval.store import atomic
 from editval.store.consistency import check_run, ratings_problem
 from editval.store.guards import check_version
+from editval.store.migrations import upgrade_ratings, upgrade_run
 from editval.store.runs import Run, parse_manifest, read_run
+from editval.support.errors import InputError
+from editval.support.textfiles import read_json
 
 SUBMISSION_FORMAT = "editval-submission"
-SUBMISSION_FORMAT_VERSION = 1
+SUBMISSION_FORMAT_VERSION = 2
 MAX_MIB = 128
 
 
@@ -112,6 +113,9 @@ def _read_submission(path: Path) -> Result:
     except ValueError as error:
         raise InputError(f"{path} is malformed: it holds NaN, an infinity or broken Unicode") from error
     manifest = parse_manifest(data.get("manifest"), path)
+    upgrade_run(manifest, body.rows)
+    if body.human:
+        upgrade_ratings(body.human)
     check_run(manifest, body.rows, path)
     counts = Counter(row.method for row in body.rows)
     problem = body.human and ratings_problem(manifest, body.rows, body.human)

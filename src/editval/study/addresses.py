@@ -4,12 +4,14 @@ import re
 from pathlib import PurePosixPath
 from urllib.parse import unquote_plus, urlsplit
 
-from editval.benchmark.benchmark import Benchmark
-from editval.benchmark.layouts import Layouts, variant_name
-from editval.core.edits import EDIT_TYPES, Edit
-from editval.core.fingerprint import digest_json
-from editval.core.names import fold, fold_id
+from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.editval.layouts import NestedLayout
+from editval.benchmarks.layout import variant_name
+from editval.model.edits import Edit
 from editval.study.folder import Item, blind_name
+from editval.support.fingerprint import digest_json
+from editval.support.names import fold, fold_id
+from editval.vocabulary.edit_types import EDIT_TYPES
 
 MAX_ADDRESS = 2048
 
@@ -33,7 +35,7 @@ class Recovery:
     """With an edit list, edits are spelt as it spells them. Without one, the address and the prompt must do."""
 
     def __init__(self, benchmark: Benchmark | None) -> None:
-        self._layouts = benchmark and Layouts(benchmark.all_edits)
+        self._layouts = benchmark and NestedLayout(benchmark.all_edits)
 
     def item(self, address: str, prompt: str, class_name: str) -> Item:
         """Raises `ValueError` with the reason."""
@@ -82,7 +84,7 @@ def _split_setting(rest: str, prompt: str) -> tuple[str, str]:
     return " ".join(words[:cut]), variant_name("_".join(words[cut:]))
 
 
-def _listed(layouts: Layouts, path: PurePosixPath, class_name: str) -> tuple[Edit, str]:
+def _listed(layouts: NestedLayout, path: PurePosixPath, class_name: str) -> tuple[Edit, str]:
     match = layouts.match(path)
     if match is None:
         raise ValueError(f"{str(path)[:120]!r} is no edit of the list")

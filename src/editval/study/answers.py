@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from editval.core.human import QUESTIONS, Answers
-from editval.core.names import fold
+from editval.model.human import QUESTIONS, Answers
+from editval.support.names import fold
 
 MAX_JSON_CHARACTERS = 20_000
 

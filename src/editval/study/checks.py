@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from editval.benchmark.prompts import prompts_for
-from editval.core.edits import Edit
+from editval.model.edits import Edit
 from editval.study.folder import CheckKind
+from editval.vocabulary.prompts import prompts_for
 
 KINDS: tuple[CheckKind, ...] = ("unchanged", "marked", "ruined")
 ITEMS_PER_CHECK = 12

@@ -10,18 +10,18 @@ from pathlib import Path
 
 from PIL import Image
 
-from editval.benchmark.benchmark import Benchmark
-from editval.benchmark.methods import Method, Output
-from editval.benchmark.prompts import PROMPTS_VERSION, prompts_for
-from editval.core.edits import Edit
-from editval.core.errors import InputError, UnreadableImageError
-from editval.core.events import Progress, log
-from editval.core.fingerprint import digest_bytes, digest_file, digest_json
+from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.methods import Method, Output
 from editval.imaging.decode import encode, open_image, read_bytes
+from editval.model.edits import Edit
 from editval.store import atomic
 from editval.study import folder as files
 from editval.study.checks import CheckPlan, plan_checks, usual_check_count
 from editval.study.folder import Check, Design, Item, Rule, blind_name
+from editval.support.errors import InputError, UnreadableImageError
+from editval.support.events import Progress, log
+from editval.support.fingerprint import digest_bytes, digest_file, digest_json
+from editval.vocabulary.prompts import PROMPTS_VERSION, prompts_for
 
 #: Larger images are scaled down to this many pixels on their longer side.
 MAX_SIDE = 1536

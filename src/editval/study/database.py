@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from editval.core.errors import EditValError, InputError
-from editval.core.human import Answers
+from editval.model.human import Answers
+from editval.support.errors import EditValError, InputError
 
 DATABASE_FILE = "ratings.sqlite"
 SCHEMA_VERSION = 1

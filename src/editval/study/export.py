@@ -8,10 +8,10 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from editval.core.errors import InputError
-from editval.core.human import QUESTIONS
+from editval.model.human import QUESTIONS
 from editval.store import atomic
 from editval.study.folder import IMAGES, Design, image_path
+from editval.support.errors import InputError
 
 COLUMNS = ("url_org", "url_edit", "prompt", "class_name")
 TEMPLATE_FILE = "template.html"

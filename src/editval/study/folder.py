@@ -7,11 +7,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationError
 
-from editval.core.errors import InputError
-from editval.core.records import EditRecord, Record, first_problem
-from editval.core.textfiles import read_json
+from editval.model.edits import Edit
+from editval.model.records import EditRecord, Record, first_problem
 from editval.store import atomic
 from editval.store.guards import check_version, sole_writer
+from editval.support.errors import InputError
+from editval.support.textfiles import read_json
 
 STUDY_FORMAT = "editval-study"
 STUDY_FORMAT_VERSION = 1
@@ -42,6 +43,10 @@ class Item(Task, EditRecord):
     variant: str = ""
     missing: bool = False
     sha256: str | None = None
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(self.class_name, self.edit_type, self.image_id, self.to, self.from_state)
 
 
 class Check(Task):

@@ -11,18 +11,18 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from editval.benchmark.benchmark import Benchmark
-from editval.benchmark.photos import find_photos
-from editval.core.csvfile import Row, read_table
-from editval.core.errors import InputError
-from editval.core.fingerprint import digest_file, digest_json
-from editval.core.human import Answers
-from editval.core.names import fold
+from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.photos import find_photos
+from editval.model.human import Answers
 from editval.study import folder as files
 from editval.study.addresses import Recovery, address_parts
 from editval.study.answers import is_answer_column, read_answers
 from editval.study.database import Database
 from editval.study.folder import Design, Item
+from editval.support.csvfile import Row, read_table
+from editval.support.errors import InputError
+from editval.support.fingerprint import digest_file, digest_json
+from editval.support.names import fold
 
 _ADDRESS, _PROMPT, _CLASS = "Input.url_edit", "Input.prompt", "Input.class_name"
 _WORKER, _USERNAME, _TICKET = "WorkerId", "Turkle.Username", "AssignmentId"

@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 from scipy.stats import kendalltau, spearmanr
 
-from editval.core.edits import PUBLISHED_TYPES, EditKey
-from editval.core.errors import InputError
-from editval.core.events import log
-from editval.core.human import RatedItem, StudyRatings
-from editval.core.names import fold, fold_id
-from editval.core.records import ScoreRow
+from editval.model.edits import EditKey
+from editval.model.human import RatedItem, StudyRatings
+from editval.model.records import ScoreRow
 from editval.stats.agreement import kappa
 from editval.stats.corrected import Output, corrected_score
 from editval.stats.intervals import mean_interval
 from editval.stats.scores import FAILURES, applied, in_type_order, photo_digests, split
 from editval.store.runs import Run
+from editval.support.errors import InputError
+from editval.support.events import log
+from editval.support.names import fold, fold_id
+from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 Json = dict[str, Any]
 #: A run's row, and people's score for the same image if they rated it.

@@ -5,11 +5,11 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
-from editval.core.csvfile import safe_cell
 from editval.study.database import Rating
 from editval.study.folder import Design
 from editval.study.quality import assess_raters, passes
 from editval.study.ratings import kept_ratings
+from editval.support.csvfile import safe_cell
 
 #: Assumed, not measured: reading a prompt, comparing two images and giving three answers.
 SECONDS_PER_RATING = 20

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import count, takewhile
 from typing import NamedTuple
 
-from editval.core.human import Answers
+from editval.model.human import Answers
 from editval.study.checks import ITEMS_PER_CHECK, KINDS
 from editval.study.database import Database, Rating, read_ratings
 from editval.study.folder import Design, Task

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from statistics import median
 from typing import NamedTuple
 
-from editval.core.human import Answers
+from editval.model.human import Answers
 from editval.study.database import Rating
 from editval.study.folder import CheckKind, Design, Rule
 

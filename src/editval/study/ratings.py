@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from editval.core.human import Answers, Exclusion, RatedItem, StudyRatings
+from editval.model.human import Answers, Exclusion, RatedItem, StudyRatings
 from editval.study.database import Rating, stored_ratings
 from editval.study.folder import Design, read_design
 from editval.study.quality import assess_raters, rule_text
+from editval.vocabulary.edit_types import BY_EDIT_TYPE
 
 
 def read_study_ratings(study_dir: Path) -> StudyRatings:
@@ -24,13 +25,14 @@ def kept_ratings(design: Design, ratings: Sequence[Rating]) -> StudyRatings:
             answers[rating.item].append(rating.answers)
     # Sorted, so that a place in the list cannot be followed from item to item as one rater.
     items = [
-        RatedItem(**item.model_dump(), answers=sorted(answers[item.id], key=repr))
+        RatedItem(**item.model_dump(exclude={"id"}), answers=sorted(answers[item.id], key=repr))
         for item in sorted(design.items, key=lambda item: (item.method, item.edit.key, item.variant))
     ]
     return StudyRatings(
         benchmark_name=design.benchmark_name,
         benchmark_sha256=design.benchmark_sha256,
         photos=design.photos,
+        grouping=BY_EDIT_TYPE,
         population=dict(Counter(edit_type for _, edit_type, _, _ in design.population)),
         raters_per_item=design.raters_per_item,
         exclusion=Exclusion(

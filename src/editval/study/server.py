@@ -13,12 +13,12 @@ from urllib.parse import urlsplit
 
 import waitress
 
-from editval.core.errors import InputError
-from editval.core.events import log
 from editval.study.database import Database
 from editval.study.folder import read_showable_design
 from editval.study.pool import Pool
 from editval.study.site import MAX_BODY_BYTES, PROLIFIC_QUERY, make_app
+from editval.support.errors import InputError
+from editval.support.events import log
 
 #: A browser opens up to six.
 MAX_CONNECTIONS = 500

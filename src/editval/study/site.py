@@ -10,13 +10,13 @@ from flask import Blueprint, Flask, Response, abort, jsonify, redirect, render_t
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response as Reply
 
-from editval.core.errors import EditValError
-from editval.core.events import log
-from editval.core.human import QUESTIONS
+from editval.model.human import QUESTIONS
 from editval.study.folder import Task, image_path
 from editval.study.overview import progress_of, raters_of, ratings_csv
 from editval.study.pool import Pool, Rater, Turn
 from editval.study.quality import rule_text
+from editval.support.errors import EditValError
+from editval.support.events import log
 
 PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete"
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"

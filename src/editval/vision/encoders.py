@@ -15,8 +15,8 @@ import torch
 import transformers
 from PIL import Image
 
-from editval.core.arrays import Features, Floats
-from editval.core.errors import InputError, ModelError
+from editval.model.arrays import Features, Floats
+from editval.support.errors import InputError, ModelError
 from editval.vision import linear
 from editval.vision.models import CHECKPOINTS, ModelKey
 

@@ -1,1 +1,0 @@
-"""The edit list, its prompts and photos, and finding a method's files."""

@@ -1,0 +1,1 @@
+"""EditVal's nested edit list, its official copy and its folder layouts."""

@@ -1,0 +1,196 @@
+"""The official edit list and its photos: where they come from, and the copies in the cache."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.editval.layouts import NestedLayout
+from editval.benchmarks.editval.nested_list import read_edit_list
+from editval.benchmarks.photos import find_photos
+from editval.store import atomic
+from editval.store.location import cache_dir
+from editval.support.errors import EditValError, InputError, UnreadableImageError
+from editval.support.events import Progress, log
+from editval.support.fingerprint import digest_bytes
+from editval.vocabulary.edit_types import BY_EDIT_TYPE
+
+# The HTTP client and the image decoder are imported where they are used: most commands find all in the cache.
+
+NAME = "EditVal"
+EDITS_URL = "https://raw.githubusercontent.com/deep-ml-research/editval_code/main/object.json"
+#: The bucket behind images.cocodataset.org, whose own name does not match its certificate.
+PHOTOS_URL = "https://s3.amazonaws.com/images.cocodataset.org/train2017"
+#: Of the published file's bytes.
+FILE_SHA256 = "d6ca179d6bd5f06db0de364763791528c5e58e50517c01940294898ed777f598"
+#: Its `Benchmark.digest`, which a copy keeps however it is indented or encoded.
+CONTENT_SHA256 = "210082f5081a755d759af2dcfcf82bcf515524783cf73048c485c262113d4fca"
+
+_TIMEOUT = 30
+_DOWNLOADS_AT_ONCE = 4
+
+
+class FetchError(EditValError):
+    """Part of the official benchmark is not in the cache and could not be downloaded."""
+
+
+def list_path() -> Path:
+    return cache_dir() / "official" / "object.json"
+
+
+def photo_folder() -> Path:
+    return cache_dir() / "official" / "photos"
+
+
+def photo_path(image_id: str) -> Path:
+    """Where a download of this photo goes."""
+    return photo_folder() / f"{image_id.zfill(12)}.jpg"
+
+
+def read_benchmark(path: Path) -> Benchmark:
+    """The list in a file. It is the official one if it has the same content."""
+    edits = tuple(read_edit_list(path))
+    benchmark = Benchmark(path.name, edits, edits, grouping=BY_EDIT_TYPE, layout=NestedLayout(edits))
+    return replace(benchmark, name=NAME, official=True) if benchmark.digest == CONTENT_SHA256 else benchmark
+
+
+def fetch_list(url: str | None = None) -> Benchmark:
+    """The cached list. It is downloaded when it is absent or damaged."""
+    if list_path().exists():
+        try:
+            if (cached := read_benchmark(list_path())).official:
+                return cached
+        except InputError:
+            pass
+        log.warning(f"{list_path()} is not the official edit list any more, so it is downloaded again")
+    from editval.support import http
+
+    url = url or os.environ.get("EDITVAL_EDITS_URL") or EDITS_URL
+    remedy = (
+        f"Copy {EDITS_URL} to this machine and run `editval fetch --edits object.json`, "
+        "set EDITVAL_EDITS_URL to a mirror, or give a list of your own with --edits."
+    )
+    try:
+        with http.client(_TIMEOUT) as client:
+            data = http.request(client, "GET", url, attempts=4, max_bytes=8 * 2**20).content
+    except http.HttpError as error:
+        problem = f"the official edit list is not in the cache and could not be downloaded: {error}"
+        raise FetchError(f"{problem}\n{remedy}") from error
+    if digest_bytes(data) != FILE_SHA256:
+        raise FetchError(
+            f"the file at {http.public_url(url)} fails the checksum of the official edit list and was not kept: "
+            f"its SHA-256 is {digest_bytes(data)}, not {FILE_SHA256}\n{remedy}"
+        )
+    atomic.write_bytes(list_path(), data)
+    return read_benchmark(list_path())
+
+
+def copy_list(path: Path) -> Benchmark:
+    benchmark = read_benchmark(path)
+    if not benchmark.official:
+        raise InputError(
+            f"{path} differs from the official edit list. A list of your own needs no fetching: "
+            "give it to the other commands with --edits and --images"
+        )
+    atomic.write_bytes(list_path(), path.read_bytes())
+    return benchmark
+
+
+def cached_photos(image_ids: Sequence[str]) -> dict[str, Path]:
+    return find_photos(photo_folder(), image_ids) if photo_folder().is_dir() else {}
+
+
+def drop_damaged_photos(image_ids: Sequence[str]) -> None:
+    from editval.imaging.decode import open_image
+
+    for path in cached_photos(image_ids).values():
+        try:
+            open_image(path)
+        except UnreadableImageError as error:
+            log.warning(f"{error}; it is fetched again")
+            path.unlink()
+
+
+def copy_photos(coco: Path, image_ids: Sequence[str], progress: Progress) -> int:
+    """Take the photos that a COCO folder has, in place of any in the cache. Returns how many."""
+    from editval.imaging.decode import decode, read_bytes
+
+    found = find_photos(coco, image_ids)
+    if not found:
+        raise InputError(
+            f"{coco} has none of the {len(image_ids)} photos. Give the folder that holds COCO's train2017, "
+            f"with files such as {photo_path(image_ids[0]).name}"
+        )
+    earlier = cached_photos(image_ids)
+    copied = 0
+    for done, (image_id, path) in enumerate(found.items(), start=1):
+        try:
+            data = read_bytes(path)
+            decode(data)
+        except UnreadableImageError as error:
+            log.warning(f"{path}: {error}")
+        else:
+            copy = photo_path(image_id).with_suffix(path.suffix.lower())
+            atomic.write_bytes(copy, data)
+            if earlier.get(image_id, copy) != copy:
+                earlier[image_id].unlink()
+            copied += 1
+        progress("Copying photos", done, len(found))
+    if copied < len(image_ids):
+        log.warning(f"{coco} gave {copied} of the {len(image_ids)} photos")
+    return copied
+
+
+def download_photos(image_ids: Sequence[str], progress: Progress, url: str | None = None) -> int:
+    """Download the photos that the cache lacks. Each is kept as soon as it is whole. Returns how many."""
+    have = cached_photos(image_ids)
+    wanted = [image_id for image_id in image_ids if image_id not in have]
+    if not wanted:
+        return 0
+    from editval.imaging.decode import decode
+    from editval.support import http
+
+    base = (url or os.environ.get("EDITVAL_PHOTOS_URL") or PHOTOS_URL).rstrip("/")
+    http.check_url(base)
+    problems: list[str] = []
+    outages: list[str] = []
+
+    def download(image_id: str) -> bool:
+        if len(outages) >= _DOWNLOADS_AT_ONCE:  # the host is down, or this machine is offline
+            return False
+        address = f"{base}/{photo_path(image_id).name}"
+        try:
+            data = http.request(client, "GET", address, attempts=4, max_bytes=32 * 2**20).content
+            decode(data)
+        except http.HttpError as error:
+            problems.append(str(error))
+            if error.retry:
+                outages.append(image_id)
+            return False
+        except UnreadableImageError as error:
+            problems.append(f"{http.public_url(address)}: {error}")
+            return False
+        atomic.write_bytes(photo_path(image_id), data)
+        outages.clear()
+        return True
+
+    missing: list[str] = []
+    done = len(have)
+    progress("Downloading photos", done, len(image_ids))
+    with http.client(_TIMEOUT) as client, ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+        for image_id, arrived in zip(wanted, pool.map(download, wanted), strict=True):
+            if arrived:
+                done += 1
+                progress("Downloading photos", done, len(image_ids))
+            else:
+                missing.append(image_id)
+    if missing:
+        raise FetchError(
+            f"{len(missing)} of the {len(image_ids)} source photos are not in the cache and could not be downloaded "
+            f"({', '.join(missing[:8])}{', …' if len(missing) > 8 else ''}): {problems[0]}\n"
+            "Repeat the command to get the rest, take them from your copy of COCO train2017 with "
+            "`editval fetch --coco DIR`, give their folder with --images, or set EDITVAL_PHOTOS_URL to a mirror."
+        )
+    return len(wanted)

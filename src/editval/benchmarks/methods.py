@@ -1,0 +1,223 @@
+"""A method's folder: which outputs it has, lacks and cannot place."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.layout import Match, variant_name
+from editval.benchmarks.source_copies import has_same_bytes, is_labelled_as_source
+from editval.imaging.formats import is_image_suffix
+from editval.model.edits import Edit
+from editval.model.method_record import MethodRecord
+from editval.store.method_records import read_record
+from editval.support.errors import InputError
+from editval.support.names import counted, fold
+from editval.vocabulary.templates import Wording
+
+MAX_DEPTH = 12
+_MOST_HINTS = 200
+_SYSTEM_FOLDERS = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"}
+_ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar", ".xz", ".zst")
+_VIDEOS = (".mp4", ".webm", ".mov", ".avi", ".mkv")
+
+
+class Output(NamedTuple):
+    """One expected output. `edit` has the instruction that the editor was given. `path` is None when it is missing."""
+
+    edit: Edit
+    variant: str
+    path: Path | None
+
+
+class Unmatched(NamedTuple):
+    file: str
+    likely: str | None
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    folder: Path
+    outputs: list[Output]
+    unmatched: list[Unmatched] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    record: MethodRecord | None = None
+
+    @property
+    def planned_variants(self) -> set[str]:
+        return set() if self.record is None else set(map(variant_name, self.record.variants))
+
+
+class _File(NamedTuple):
+    path: PurePosixPath
+    match: Match
+
+
+def scan_methods(folders: Sequence[Path], benchmark: Benchmark, wording: Wording | None = None) -> list[Method]:
+    """Each method is named after its folder, so two folders cannot share a name.
+
+    `wording` is what the editor was given in folders that have no record of it.
+    """
+    photos = benchmark.photos_at_hand() if folders else {}
+    methods: dict[str, Method] = {}
+    for folder in folders:
+        absolute = Path(os.path.abspath(folder))  # noqa: PTH100 (a link keeps its own name)
+        method = _scan(absolute, benchmark, photos, wording or Wording())
+        if method.name in methods and methods[method.name].folder != method.folder:
+            raise InputError(f"{methods[method.name].folder} and {method.folder} have the same name; rename one")
+        methods[method.name] = method
+    return list(methods.values())
+
+
+def _scan(folder: Path, benchmark: Benchmark, photos: Mapping[str, Path], wording: Wording) -> Method:
+    if not folder.is_dir():
+        is_archive = folder.suffix.lower() in _ARCHIVES
+        problem = "does not exist" if not folder.exists() else "is a file" + "; unpack it first" * is_archive
+        raise InputError(f"the method folder {folder} {problem}")
+    method = Method(_printable(folder.name), folder, [], record=read_record(folder))
+    files = _without_source_copies(method, _matched_files(method, benchmark), photos)
+    reworded = 0
+    for edit, variant, path in _expected(method, benchmark, _by_variant(method, files)):
+        recorded = method.record.prompts.get(str(benchmark.output_path(edit)), {}) if method.record else {}
+        instruction = recorded.get("instruction") or wording.prompts_for(edit).instruction
+        reworded += bool(method.record and not method.record.templates and instruction != edit.instruction)
+        given = edit if instruction == edit.instruction else replace(edit, instruction=instruction)
+        method.outputs.append(Output(given, variant, path))
+    if reworded:
+        method.warnings.append(
+            f"{counted(reworded, 'output')} made from another instruction than the list has now, "
+            "and judged by the one that the editor was given"
+        )
+    return method
+
+
+def _matched_files(method: Method, benchmark: Benchmark) -> dict[Edit, list[_File]]:
+    everything = list(_files(method.folder, PurePosixPath(), frozenset()))
+    images = [path for path in everything if is_image_suffix(path.suffix) or path.suffix.lower() in _VIDEOS]
+    if not images and method.record is None:
+        archives = [path for path in everything if path.suffix.lower() in _ARCHIVES]
+        holds = (
+            f"; unpack {archives[0]} first"
+            if archives
+            else f", only files such as {everything[0]}"
+            if everything
+            else ""
+        )
+        raise InputError(f"the method folder {method.folder} holds no images{holds}")
+    found: dict[Edit, list[_File]] = defaultdict(list)
+    for path in images:
+        if (match := benchmark.layout.match(path)) is not None:
+            for edit in match.edits:
+                found[edit].append(_File(path, match))
+        elif not is_labelled_as_source([path.stem, *path.parent.parts]) and not fold(path.stem).endswith("unedited"):
+            likely = benchmark.layout.likely(path) if len(method.unmatched) < _MOST_HINTS else None
+            hint = str(benchmark.output_path(likely).with_suffix(path.suffix)) if likely else None
+            method.unmatched.append(Unmatched(_printable(str(path)), hint))
+    return found
+
+
+def _without_source_copies(
+    method: Method, found: dict[Edit, list[_File]], photos: Mapping[str, Path]
+) -> dict[Edit, list[_File]]:
+    """An edit's only file stays though it is the source's bytes: the editor returned its input, and fails."""
+    planned = method.planned_variants
+    kept: dict[Edit, list[_File]] = {}
+    copies: list[PurePosixPath] = []
+    for edit, files in found.items():
+
+        def is_planned(file: _File) -> bool:
+            return file.match.variant in planned and not file.match.folders and file.path.suffix == ".png"
+
+        files = [f for f in files if is_planned(f) or not is_labelled_as_source([f.match.variant, *f.match.folders])]
+        if len(files) > 1:
+            source = photos.get(edit.image_id)
+            same = [f for f in files if not is_planned(f) and has_same_bytes(method.folder / f.path, source)]
+            if len(same) < len(files):
+                copies += [file.path for file in same]
+                files = [file for file in files if file not in same]
+        if any(not file.match.doubtful for file in files):
+            method.unmatched.extend(Unmatched(_printable(str(f.path)), None) for f in files if f.match.doubtful)
+            files = [file for file in files if not file.match.doubtful]
+        if files:
+            kept[edit] = files
+    if copies:
+        method.warnings.append(
+            f"left out {counted(len(copies), 'file')} with the source's own bytes beside an output, such as {copies[0]}"
+        )
+    return kept
+
+
+def _by_variant(method: Method, found: dict[Edit, list[_File]]) -> dict[Edit, dict[str, Path]]:
+    telling: set[str] = set()
+    for files in found.values():
+        folders = [set(file.match.folders) for file in files]
+        telling |= set.union(*folders) - set.intersection(*folders)
+    by_edit: dict[Edit, dict[str, Path]] = defaultdict(dict)
+    for edit, files in found.items():
+        variants = by_edit[edit]
+        for path, match in [file for file in files if len(file.match.edits) == 1] or files:
+            if len(match.edits) > 1 and edit == match.edits[0]:
+                classes = " and ".join(other.class_name for other in match.edits)
+                method.warnings.append(f"{path} is used for both {classes}; put each class's output under <class>/")
+            variant = _printable(variant_name("_".join([*(f for f in match.folders if f in telling), match.variant])))
+            if variant in variants:
+                method.warnings.append(
+                    f"{path} and {variants[variant].name} name the same edit; both count, as variants"
+                )
+                variant = next(n for i in range(2, len(variants) + 3) if (n := f"{variant}#{i}") not in variants)
+            variants[variant] = method.folder / path
+    return by_edit
+
+
+def _expected(method: Method, benchmark: Benchmark, found: dict[Edit, dict[str, Path]]) -> Iterator[Output]:
+    """The files found, and a gap for each that should be there.
+
+    A setting is expected of an edit when `editval edit` planned it or, in other folders, when most edits of that
+    category have it. So a sweep's holes are failures, while one spare file does not make every other edit lack a twin.
+    """
+    edits: Sequence[Edit] = benchmark.edits
+    planned = method.planned_variants
+    if method.record is not None:
+        identities = set(method.record.edits)
+        edits = [edit for edit in edits if edit.identity in identities or edit in found]
+        if not edits:
+            raise InputError(f"{method.folder} was made for other edits than those selected from {benchmark.name}")
+        if len(edits) < len(benchmark):
+            method.warnings.append(f"made for {len(edits)} of the {len(benchmark)} edits, and taken as that selection")
+    with_files = Counter(edit.category for edit in edits if edit in found)
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for edit in edits:
+        counts[edit.category].update(found.get(edit, {}).keys())
+    usual = {name: {v for v, n in counts[name].items() if n > with_files[name] / 2} for name in counts}
+    for edit in edits:
+        files = found.get(edit, {})
+        expected = planned or usual[edit.category]
+        for variant in sorted(expected if expected >= files.keys() else files) or [""]:
+            yield Output(edit, variant, files.get(variant))
+
+
+def _files(root: Path, inside: PurePosixPath, above: frozenset[Path]) -> Iterator[PurePosixPath]:
+    place = (root / inside).resolve()
+    if place in above:  # a link back to a folder above
+        return
+    if len(inside.parts) > MAX_DEPTH:
+        raise InputError(f"{root / inside} is more than {MAX_DEPTH} folders deep")
+    try:
+        entries = sorted(os.scandir(place), key=lambda entry: entry.name)
+    except OSError as error:
+        raise InputError(f"cannot list {root / inside}: {error.strerror}") from error
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+            continue
+        if entry.is_dir():
+            yield from _files(root, inside / entry.name, above | {place})
+        else:
+            yield inside / entry.name
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="replace").decode()

@@ -1,0 +1,73 @@
+"""The outputs of a table: `<id>.png`, or the row's `output`, at any depth of a method's folder."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import PurePosixPath
+
+from editval.benchmarks.layout import Match, splits, variant_name
+from editval.model.edits import Edit
+from editval.support.names import file_name, fold_id, nearest
+
+#: Looking for a near name takes too long in a longer list.
+_MOST_SEARCHED = 5000
+_IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|webp|avif|tiff?|bmp|gif)$", re.IGNORECASE)
+
+Name = tuple[str, ...]
+
+
+def output_name(text: str) -> Name:
+    """An id or an `output` as the parts of a path that is legal everywhere, without an image's suffix."""
+    return tuple(file_name(part) for part in re.split(r"[/\\]", _IMAGE_SUFFIX.sub("", text).removeprefix("./")))
+
+
+def same_file(name: Name) -> Name:
+    """Equal for names that are one file on some system."""
+    return tuple(unicodedata.normalize("NFC", part).casefold() for part in name)
+
+
+def _same_words(name: Name) -> Name:
+    return tuple(map(fold_id, name))
+
+
+class TableLayout:
+    """`names` has each edit's `output_name`."""
+
+    def __init__(self, names: Mapping[Edit, Name]) -> None:
+        self._names = {edit.id: name for edit, name in names.items()}
+        self._depths = sorted({len(name) for name in names.values()}, reverse=True)
+        self._indexes: dict[Callable[[Name], Name], dict[Name, list[Edit]]] = {}
+        for spelling in (same_file, _same_words):
+            index: dict[Name, list[Edit]] = defaultdict(list)
+            self._indexes[spelling] = index
+            for edit, name in names.items():
+                index[spelling(name)].append(edit)
+
+    def output_path(self, edit: Edit, variant: str = "") -> PurePosixPath:
+        *folders, stem = self._names[edit.id]
+        return PurePosixPath(*folders, stem + (f"__{file_name(variant)}" if variant else "") + ".png")
+
+    def match(self, path: PurePosixPath) -> Match | None:
+        *folders, stem = path.with_suffix("").parts
+        stem = _IMAGE_SUFFIX.sub("", stem)  # as in photo.jpg.png
+        for head, setting in [(stem, ""), *splits(stem)]:
+            for edit, above in self._named((*folders, head)):
+                doubtful = bool(setting) and not stem.startswith(f"{head}__")
+                if not (doubtful and setting.isdigit()):  # photo_2 is another photo
+                    return Match((edit,), variant_name(setting), above, doubtful)
+        return None
+
+    def likely(self, path: PurePosixPath) -> Edit | None:
+        if len(self._names) > _MOST_SEARCHED:
+            return None
+        by_stem = {name[-1]: edits[0] for name, edits in self._indexes[same_file].items()}
+        close = nearest(path.stem, by_stem, 0.75)
+        return None if close is None else by_stem[close]
+
+    def _named(self, parts: Name) -> Iterator[tuple[Edit, Name]]:
+        """The edits that the end of a path names, surest first, each with the folders above that end."""
+        for spelling, index in self._indexes.items():
+            for depth in self._depths:
+                if len(edits := index.get(spelling(parts[-depth:]), [])) == 1:
+                    yield edits[0], parts[:-depth]

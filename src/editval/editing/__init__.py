@@ -1,0 +1,1 @@
+"""Planning, resuming and running `editval edit`, locally or on Ray."""

@@ -1,0 +1,149 @@
+"""What `editval edit` is to make: the variants of a sweep, each task's seed, and the order of the work."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple
+
+from editval.benchmarks.layout import variant_name
+from editval.editors.command import setting_text
+from editval.editors.tasks import RESERVED, Task
+from editval.support.errors import InputError
+from editval.support.fingerprint import digest_json
+from editval.support.names import file_name
+
+MAX_VARIANTS = 1000
+MAX_SETTING_LENGTH = 10_000
+_MAX_VARIANT_LENGTH = 120
+
+
+class Variant(NamedTuple):
+    settings: dict[str, Any]
+    seed: int
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Every combination of the settings' values and the base seeds."""
+
+    settings: dict[str, list[Any]]
+    seeds: list[int]
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any] | None, seeds: Iterable[int] | int) -> "Sweep":
+        """From a caller's values, where a list is swept and anything else is fixed."""
+        lists: dict[str, list[Any]] = {}
+        for name, value in sorted((settings or {}).items()):
+            if not re.fullmatch(r"[A-Za-z_][\w-]*", name):
+                raise InputError(f"{name!r} cannot name a setting; use letters, digits and underscores")
+            if name in RESERVED:
+                remedy = "use --seeds" if name == "seed" else "choose another name, or see --templates for the prompts"
+                raise InputError(f"editval gives {name!r} itself, so it cannot be a setting; {remedy}")
+            try:
+                values = json.loads(json.dumps(value if isinstance(value, list | tuple) else [value], allow_nan=False))
+            except (TypeError, ValueError, RecursionError) as error:
+                raise InputError(f"the setting {name!r} must be a number, text or other JSON value: {error}") from error
+            if not values:
+                raise InputError(f"the setting {name!r} has no value")
+            lists[name] = list({json.dumps(item): item for item in values}.values())
+        bases = list(dict.fromkeys([seeds] if isinstance(seeds, int) else seeds))
+        if not bases or not all(type(seed) is int and seed >= 0 for seed in bases):
+            raise InputError("the seeds must be whole numbers from 0 up, as in --seeds 0,1,2")
+        if (count := math.prod(map(len, lists.values())) * len(bases)) > MAX_VARIANTS:
+            raise InputError(f"the sweep has {count} variants, which is over the limit of {MAX_VARIANTS}")
+        return cls(lists, bases)
+
+    @property
+    def swept(self) -> list[str]:
+        return [name for name, values in {**self.settings, "seed": self.seeds}.items() if len(values) > 1]
+
+    def variants(self, named: Collection[str], hide: Callable[[Any], Any], room: int) -> dict[str, Variant]:
+        """Each is called after its values of the `named` settings, as in `steps=20_seed=1`, within `room` bytes."""
+        variants: dict[str, Variant] = {}
+        for *values, seed in product(*self.settings.values(), self.seeds):
+            settings = dict(zip(self.settings, values, strict=True))
+            telling = {key: hide(value) for key, value in (settings | {"seed": seed}).items() if key in named}
+            name = _name(telling, min(room, _MAX_VARIANT_LENGTH))
+            if name in variants:
+                raise InputError(f"two variants would both be called {name!r}; give each a folder of its own")
+            variants[name] = Variant(settings, seed)
+        return variants
+
+
+def _name(values: dict[str, Any], room: int) -> str:
+    """As `score` reads it back from a file name. Where that loses part of a value, a digest tells it apart."""
+    spelt = "_".join(f"{name}={setting_text(value)}" for name, value in values.items())
+    name = variant_name(file_name(re.sub(r"[^\w.=+-]", "_", spelt, flags=re.ASCII)))
+    if name == re.sub(r"(?<!=)-", "_", spelt) and len(name) <= room and not name.endswith("unedited"):
+        return name
+    return variant_name(f"{name[: room - 7]}_{digest_json(values)[:6]}")
+
+
+def parse_settings(texts: Iterable[str]) -> dict[str, list[Any]]:
+    """From `name=a,b`. Numbers, true, false and null are typed, and a value in double quotes keeps its commas."""
+    settings: dict[str, list[Any]] = {}
+    for text in texts:
+        name, equals, values = (part.strip() for part in text.partition("="))
+        if not equals or len(text) > MAX_SETTING_LENGTH:
+            raise InputError(f"--set takes NAME=VALUE or NAME=A,B of at most {MAX_SETTING_LENGTH} characters")
+        if name in settings:
+            raise InputError(f"--set {name} is given twice; sweep it as {name}=A,B")
+        parsed = _typed(f"[{values}]") if values else [""]
+        items = [item.strip() for item in values.split(",")]
+        if isinstance(parsed, str) and not all(items):
+            raise InputError(f'--set {text} has an empty value; write it as "" if that is meant')
+        settings[name] = parsed if isinstance(parsed, list) else [_typed(item) for item in items]
+    return settings
+
+
+def _typed(text: str) -> Any:
+    if re.fullmatch(r"-?\.\d+|-?\d+\.", text):
+        return float(text)
+    try:
+        value = json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+        json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        return text
+    return value
+
+
+def parse_seeds(text: str) -> list[int]:
+    """From `0,1,2` or `0-2`."""
+    seeds: list[int] = []
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*(\d{1,18})(?:-(\d{1,18}))?\s*", part)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not 0 < len(span) <= MAX_VARIANTS:
+            raise InputError(f"--seeds takes up to {MAX_VARIANTS} whole numbers, as in 0,1,2 or 0-4, not {text!r}")
+        seeds += span
+    return seeds
+
+
+def derive_seed(base: int, *identity: str) -> int:
+    """31 bits that depend on nothing else: not on the order, the selection, the settings or the machine."""
+    return int(digest_json([base, *identity])[:8], 16) >> 1
+
+
+def batches(tasks: Sequence[Task], failures: Mapping[str, int], *, scouts: int, single: bool) -> list[list[Task]]:
+    """The tasks of each job, in order: those of one photo, or a `single` one.
+
+    The first few jobs are `scouts`: one task each, of another category and photo, so that their failing is the
+    editor's. What failed on earlier runs goes last, so that it cannot stop a run ahead of new work.
+    """
+    ordered = sorted(tasks, key=lambda task: failures.get(task.name, 0))
+    fresh = [task for task in ordered if failures.get(task.name, 0) == failures.get(ordered[0].name, 0)]
+    first: list[Task] = []
+    for _ in range(min(scouts, len(fresh))):
+        types, photos = {task.edit.category for task in first}, {task.edit.image_id for task in first}
+        first.append(min(fresh, key=lambda t: (t.edit.category in types) + (t.edit.image_id in photos)))
+        fresh.remove(first[-1])
+    by_photo: dict[str, list[Task]] = defaultdict(list)
+    taken = {task.name for task in first}
+    for task in ordered:
+        if task.name not in taken:
+            by_photo[task.name if single else task.edit.image_id].append(task)
+    return [[task] for task in first] + list(by_photo.values())

@@ -1,0 +1,70 @@
+"""From the options of `editval score` to a judge."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from editval.judges.base import Judge
+from editval.judges.local import Preserver
+from editval.support.errors import InputError
+from editval.support.names import resolve
+
+if TYPE_CHECKING:
+    from editval.judges.standard.judge import Standard
+
+PROTOCOLS = ("standard", "2023")
+MAX_CONCURRENCY = 256
+
+
+@dataclass(frozen=True)
+class JudgeOptions:
+    protocol: str = "standard"
+    function: str | Callable[..., Any] | None = None
+    url: str | None = None
+    model: str | None = None
+    concurrency: int = 4
+    rubric: Path | None = None
+    #: None leaves it to the judge.
+    preservation: bool | None = None
+
+
+def choose_judge(options: JudgeOptions) -> tuple[Judge, Preserver | None]:
+    """The judge, and the local judge that measures preservation, if that is wanted. No model is loaded."""
+    protocol = resolve(str(options.protocol), PROTOCOLS, "protocol")
+    hosted = options.url is not None or options.model is not None
+    if protocol == "2023":
+        if hosted or options.function is not None or options.preservation:
+            raise InputError(
+                "the 2023 protocol has its own fixed judge, so it takes no --judge-url, --judge or --preservation"
+            )
+        from editval.judges.legacy import Legacy
+
+        return Legacy(), None
+    if options.function is not None:
+        if hosted:
+            raise InputError("give either --judge or --judge-url, not both")
+        from editval.judges.function import FunctionJudge
+
+        return FunctionJudge(options.function), _standard() if options.preservation else None
+    local = _standard()
+    return _hosted(options) if hosted else local, None if options.preservation is False else local
+
+
+def _standard() -> "Standard":
+    from editval.judges.standard.judge import Standard
+
+    return Standard()
+
+
+def _hosted(options: JudgeOptions) -> Judge:
+    if not options.url or not options.model:
+        raise InputError("a hosted judge needs both --judge-url and --judge-model")
+    if not 1 <= options.concurrency <= MAX_CONCURRENCY:
+        raise InputError(f"--judge-concurrency must be from 1 to {MAX_CONCURRENCY}, not {options.concurrency}")
+    from editval.judges.hosted.asking import HostedJudge
+    from editval.judges.hosted.endpoint import Endpoint
+    from editval.support.http import check_url
+
+    check_url(options.url)
+    return HostedJudge(Endpoint(options.url, options.model, options.concurrency))

@@ -1,0 +1,85 @@
+"""What a judge that runs local models works with.
+
+It observes, then decides. Observing is a generator that yields the looks it needs and is sent their features, so
+that scoring can batch and cache them. Deciding is a pure function of the small `Observation` that results.
+"""
+
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+
+from PIL import Image
+
+from editval.model.arrays import Features, Floats
+from editval.model.boxes import WHOLE, Box
+from editval.model.edits import Edit
+from editval.model.records import ProtocolInfo
+from editval.model.verdicts import Case, Failure, Mark, Outcome, Preservation, Verdict
+from editval.vision.models import ModelKey
+
+T = TypeVar("T")
+
+
+class Picture(NamedTuple):
+    digest: str
+    image: Image.Image
+
+
+class Look(NamedTuple):
+    """A model's features for a part of a picture."""
+
+    model: ModelKey
+    picture: Picture
+    view: Box = WHOLE
+
+
+class Text(NamedTuple):
+    model: ModelKey
+    text: str
+
+
+@dataclass
+class Observation:
+    evidence: dict[str, float] = field(default_factory=dict)
+    marks: list[Mark] = field(default_factory=list)
+
+
+Observing: TypeAlias = Generator[list[Look], list[Features], T]
+Embeddings: TypeAlias = Mapping[Text, Floats]
+
+
+class Observer(Protocol):
+    """The half of a judge that needs images and models. It runs in a worker."""
+
+    def __call__(self, edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]: ...
+
+
+class LocalJudge(Protocol):
+    """Holds no model, and imports without torch or SciPy."""
+
+    @property
+    def info(self) -> ProtocolInfo: ...
+
+    @property
+    def observer_version(self) -> str:
+        """Changes whenever the same images could be observed differently. Part of the cache key."""
+
+    def observer(self) -> Observer: ...
+
+    def texts(self, edit: Edit) -> list[Text]: ...
+
+    def decide(self, edit: Edit, seen: Observation) -> Verdict: ...
+
+
+class Preserver(LocalJudge, Protocol):
+    """A local judge that also measures what an edit damaged, whichever judge gave the verdict."""
+
+    def can_measure(self, edit: Edit) -> bool: ...
+
+    def preservation(self, edit: Edit, seen: Observation, applied: bool) -> Preservation: ...
+
+
+def decide_all(judge: LocalJudge, observed: Mapping[Case, Observation | Failure]) -> dict[Case, Outcome]:
+    return {
+        case: seen if isinstance(seen, Failure) else judge.decide(case.edit, seen) for case, seen in observed.items()
+    }

@@ -1,0 +1,1 @@
+"""The pixel and embedding metrics that papers report, and a user's own."""

@@ -1,0 +1,1 @@
+"""Edits, rows and the other types that every layer shares. Nothing here reads or writes a file."""

@@ -1,0 +1,218 @@
+"""What a run stores: a row per verdict and a manifest. docs/formats.md describes the fields."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, computed_field, model_validator
+
+from editval.model.edits import Edit, nested_id
+
+RUN_FORMAT = "editval-run"
+RUN_FORMAT_VERSION = 2
+
+Status = Literal["scored", "missing", "unreadable", "unsupported", "error"]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True, allow_inf_nan=False)
+
+
+class MarkedBox(Record):
+    """A box a verdict rests on, as (x1, y1, x2, y2) in fractions of that image's width and height."""
+
+    image: Literal["source", "edited"]
+    label: str
+    box: tuple[float, float, float, float]
+
+
+class EditRecord(Record):
+    """An `Edit` as it is stored. The class, type and target are "" where the list does not give them."""
+
+    id: str = ""
+    instruction: str = ""
+    category: str = ""
+    class_name: str = Field("", validation_alias="class", serialization_alias="class")
+    edit_type: str = ""
+    image_id: str
+    from_state: str = Field("", validation_alias="from", serialization_alias="from")
+    to: str = ""
+
+    @model_validator(mode="after")
+    def _named_by_its_meaning(self) -> Self:
+        if not (self.id and self.category):
+            self.id = self.id or nested_id((self.class_name, self.edit_type, self.image_id, self.to))
+            self.category = self.category or self.edit_type
+        return self
+
+    @property
+    def edit(self) -> Edit:
+        meaning = (self.class_name, self.edit_type, self.image_id, self.to, self.from_state)
+        return Edit(*meaning, id=self.id, instruction=self.instruction, category=self.category)
+
+    @classmethod
+    def of(cls, edit: Edit, **others: Any) -> Self:
+        return cls.model_validate({name: getattr(edit, name) for name in EditRecord.model_fields} | others)
+
+
+class ScoreRow(EditRecord):
+    """One line of scores.jsonl. A measure that does not apply, or was not taken, is None."""
+
+    method: str
+    variant: str = ""
+    status: Status
+    applied: bool | None = None
+    #: The judge's probability that its verdict is right: 0.5 is a toss-up.
+    confidence: Share | None = None
+    reason: str = ""
+    boxes: list[MarkedBox] = Field(default_factory=list)
+    #: How well the subject and the rest are kept; 0.5 and more is "mostly preserved".
+    subject_kept: Share | None = None
+    rest_kept: Share | None = None
+    preserved: bool | None = None
+    #: Applied and preserved. None where the protocol measures no preservation.
+    clean: bool | None = None
+    dino_similarity: float | None = None
+    #: The measurements behind the verdict.
+    evidence: dict[str, float] = Field(default_factory=dict)
+    #: A graded protocol's grades and the `--metrics`, by name. The manifest describes each.
+    metrics: dict[str, float] = Field(default_factory=dict)
+    #: How a hosted judge was asked, and which snapshot of its model answered.
+    asked: dict[str, str] = Field(default_factory=dict)
+    #: The output, relative to its method's folder.
+    file: str | None = None
+    sha256: str | None = None
+
+    @model_validator(mode="after")
+    def _verdict_only_when_scored(self) -> Self:
+        if (self.status == "scored") != (self.applied is not None):
+            raise ValueError("`applied` must be true or false when the status is `scored`, and null otherwise")
+        return self
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def p_applied(self) -> float | None:
+        if self.applied is None:
+            return None
+        confidence = 1.0 if self.confidence is None else self.confidence
+        return confidence if self.applied else round(1 - confidence, 6)
+
+
+class Photo(Record):
+    sha256: str
+    path: str | None = None
+
+
+class Average(Record):
+    """An average that a benchmark publishes: the plain mean of its categories' scores, unless it is `pooled`."""
+
+    #: Its name in a summary. The one that the benchmark ranks by is "average".
+    key: str
+    title: str
+    categories: list[str]
+    #: Every edit weighs the same, instead of every category.
+    pooled: bool = False
+    #: Only the edits with this tag count.
+    tag: str | None = None
+
+
+class Grouping(Record):
+    """A benchmark's categories and averages."""
+
+    #: What the benchmark calls a category.
+    noun: Literal["category", "type"] = "category"
+    #: Each category's heading, in column order. A selection need not have edits of them all.
+    categories: dict[str, str] = Field(default_factory=dict)
+    averages: list[Average] = Field(default_factory=list)
+
+    def in_order(self, categories: Iterable[str]) -> list[str]:
+        given = set(categories)
+        return [name for name in self.categories if name in given] + sorted(given.difference(self.categories))
+
+    def title(self, category: str) -> str:
+        return self.categories.get(category, category)
+
+
+class BenchmarkInfo(Record):
+    name: str
+    #: Whether it is EditVal's published list.
+    official: bool
+    #: Of the whole list's content, so that neither its layout nor a selection changes it.
+    sha256: str
+    total_edits: int
+    #: The `types`, `classes` and `limit` that were asked for.
+    selection: dict[str, Any] = Field(default_factory=dict)
+    edits: list[EditRecord]
+    photos: dict[str, Photo]
+    grouping: Grouping = Field(default_factory=Grouping)
+    #: For each tag, the ids of the selected edits that have it.
+    tags: dict[str, list[str]] = Field(default_factory=dict)
+
+
+class MetricInfo(Record):
+    """A number in the rows' `metrics`."""
+
+    name: str
+    title: str
+    higher_is_better: bool = True
+    #: The least and the greatest value, where it has them.
+    bounds: tuple[float, float] | None = None
+    #: What a missing or unreadable output gets. With None it gets no value, and is left out of the mean.
+    worst: float | None = None
+    #: The model that measures it, as NAME@REVISION, or a digest of the user's function.
+    checkpoint: str | None = None
+    #: What the output was compared with, in words.
+    compared_with: str | None = None
+
+
+class ProtocolInfo(Record):
+    """Runs are ranked together only when these are equal."""
+
+    name: str
+    version: int
+    #: "local", "endpoint:" and the model's name, or "function:" and the function's.
+    judge: str = "local"
+    #: Checkpoint name to revision.
+    models: dict[str, str] = Field(default_factory=dict)
+    #: A digest of the judge's own fitted weights, wording or code.
+    fingerprint: str | None = None
+    #: The grades that the judge gives. The last is the one that methods are ranked by.
+    grades: list[MetricInfo] = Field(default_factory=list)
+    #: The local judge that measured preservation, where another judge gave the verdicts.
+    preservation_by: str | None = None
+    #: The checkpoint behind `dino_similarity`; None when the protocol measures no preservation.
+    similarity_model: str | None = None
+    unvalidated_types: list[str] = Field(default_factory=list)
+
+
+class MethodInfo(Record):
+    name: str
+    path: str | None = None
+    control: bool = False
+    #: What `editval edit` recorded: editor, settings, prompts, seeds and times.
+    generation: dict[str, Any] | None = None
+    unmatched: list[str] = Field(default_factory=list)
+
+
+class Manifest(Record):
+    format: Literal["editval-run"] = "editval-run"
+    format_version: int = RUN_FORMAT_VERSION
+    #: False from the start of a run until its last file is written.
+    complete: bool = True
+    created: str
+    benchmark: BenchmarkInfo
+    protocol: ProtocolInfo
+    methods: list[MethodInfo]
+    #: The `--metrics` that were asked for. A protocol's grades are described in it.
+    metrics: list[MetricInfo] = Field(default_factory=list)
+    device: str | None = None
+    #: Package name to version, `editval` and `python` among them.
+    packages: dict[str, str] = Field(default_factory=dict)
+
+
+def first_problem(error: ValidationError) -> str:
+    """A validation error as one line that names the field."""
+    problem = error.errors()[0]
+    place = ".".join(str(part) for part in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message

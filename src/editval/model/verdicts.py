@@ -1,0 +1,62 @@
+"""What a judge is asked, and what it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from editval.model.boxes import Box
+from editval.model.edits import Edit
+
+
+class Case(NamedTuple):
+    """An edit with the instruction that the editor was given, and the digests of its source and of one output."""
+
+    edit: Edit
+    source: str
+    edited: str
+
+
+class Mark(NamedTuple):
+    """A box that a verdict rests on."""
+
+    image: Literal["source", "edited"]
+    label: str
+    box: Box
+
+
+@dataclass(frozen=True)
+class Preservation:
+    """What the edit kept of the parts that it was not meant to change. None is "does not apply"."""
+
+    subject_kept: float | None
+    rest_kept: float | None
+    preserved: bool
+    dino_similarity: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    applied: bool
+    #: The judge's probability that `applied` is right: 0.5 is a toss-up.
+    confidence: float
+    reason: str
+    marks: tuple[Mark, ...] = ()
+    #: The measurements behind the verdict.
+    evidence: Mapping[str, float] = field(default_factory=dict)
+    #: The grades of a judge that gives them.
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    #: How a hosted judge was asked, and which snapshot of its model answered.
+    asked: Mapping[str, str] = field(default_factory=dict)
+    #: What the user should be told about this output, such as that only one of its panels was judged.
+    warning: str = ""
+    preservation: Preservation | None = None
+
+
+class Failure(NamedTuple):
+    """No verdict. An unreadable image is the editor's failure; an error is the judge's, and is tried again next run."""
+
+    reason: str
+    status: Literal["error", "unreadable", "unsupported"] = "error"
+
+
+Outcome = Verdict | Failure

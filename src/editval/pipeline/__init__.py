@@ -1,1 +1,0 @@
-"""Planning, resuming and running the edit and score jobs, locally or on Ray."""

@@ -1,0 +1,1 @@
+"""Running a judge over outputs, locally or on Ray, and making rows of its verdicts."""

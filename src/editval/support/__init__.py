@@ -1,0 +1,1 @@
+"""HTTP, text and CSV files, redaction and worker pools: nothing about image editing."""
