@@ -1,0 +1,47 @@
+"""What an instruction asks for, as the judge understands it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+#: Which of several like objects is meant, by its place in the picture.
+Which = Literal["", "left", "right", "top", "bottom", "middle", "front", "back", "all"]
+#: Where a new object goes, seen from the subject. "near" is on any side of it.
+Relation = Literal["", "left", "right", "top", "below", "near", "front", "behind"]
+
+#: The kinds of request that people make and EditVal has no type for.
+EXTRA_KINDS = ("weather", "lighting", "state")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One change. `kind` is one of EditVal's edit types or of `EXTRA_KINDS`.
+
+    `subject` is a short noun phrase for a detector to find in the source, and is "" for the whole scene or when none is
+    named. For an addition it is what the new object goes on or beside. `target` is, by kind:
+
+    - an addition, `alter_parts` or a replacement: the new object, without its place;
+    - `object_removal`: the object that must go, which is the subject too in free text;
+    - `size`: "larger" or "smaller";
+    - `position_replacement`: "left", "right", "center", "up" or "down";
+    - any other kind: the color, material, place, style, action, weather or state.
+
+    `before` and `after` are captions that differ in this change alone.
+    """
+
+    kind: str
+    subject: str = ""
+    target: str = ""
+    which: Which = ""
+    relation: Relation = ""
+    from_state: str = ""
+    before: str = ""
+    after: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Understanding:
+    """Either `requests` and their `summary` in a few plain words, or a `refusal` that says why there are none."""
+
+    requests: tuple[Request, ...] = ()
+    refusal: str | None = None
+    summary: str = ""
