@@ -1,4 +1,4 @@
-"""Commands that read finished runs: report, compare and submit."""
+"""The command `report`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +11,6 @@ app = typer.Typer()
 
 Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders and submission files.")]
 Study = Annotated[Path | None, typer.Option(metavar="DIR", help="A human study, for the Human Study leaderboard.")]
-Methods = Annotated[list[str] | None, typer.Option("--method", metavar="NAME", help="Only this method; repeatable.")]
 
 
 @app.command()
@@ -32,46 +31,3 @@ def report(
         console.print_json({"index": str(index), "figures": str(index.with_name("report.json"))})
     else:
         print(f"Report: {index}")
-
-
-@app.command()
-def compare(
-    runs: Runs,
-    method: Methods = None,
-    against: Annotated[str | None, typer.Option(metavar="NAME", help="Only the pairs with this method.")] = None,
-    measure: Annotated[str, typer.Option(help="applied, or clean for clean success.")] = "applied",
-    controls: Annotated[bool, typer.Option("--controls", help="Compare the control rows too.")] = False,
-    as_json: options.Json = False,
-) -> None:
-    """Say which methods differ, overall and by edit type."""
-    from editval.api.compare import compare
-    from editval.cli.comparison import print_comparison
-
-    found = compare(runs, methods=method, against=against, measure=measure, controls=controls)
-    (console.print_json if as_json else print_comparison)(found)
-
-
-@app.command()
-def submit(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The JSON file to write.")],
-    study: Study = None,
-    method: Methods = None,
-    name: Annotated[str | None, typer.Option(help="The name to show (default: its folder's).")] = None,
-    description: Annotated[str, typer.Option(help="A few sentences about the method.")] = "",
-    url: Annotated[str | None, typer.Option(help="Its paper or code.")] = None,
-    as_json: options.Json = False,
-) -> None:
-    """Write one small file that adds a method to a leaderboard."""
-    from editval.api.submit import submit
-    from editval.cli.tables import printable
-
-    result = submit(run, out, study=study, methods=method, name=name, description=description, url=url)
-    names, rows = list(result.descriptions), len(result.run.rows)
-    rated = len(result.ratings.items) if result.ratings else 0
-    if as_json:
-        console.print_json({"file": str(out), "methods": names, "rows": rows, "study_items": rated})
-    else:
-        held = f"{rows} rows" + (f" and {rated} study items" if rated else "")
-        print(printable(f"Wrote {out} ({out.stat().st_size / 1000:.0f} kB): {held} of {', '.join(names)}."))
-        print("Give it to `editval report` beside runs and other submissions.")
