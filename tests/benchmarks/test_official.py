@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from helpers import editval as run
@@ -9,6 +10,7 @@ import editval
 from editval.api.benchmark import fetch
 from editval.api.prompts import prompt_rows
 from editval.benchmarks.editval import official
+from editval.store.downloads import FetchError
 from editval.support.errors import InputError
 from editval.support.fingerprint import digest_bytes
 
@@ -20,7 +22,7 @@ PHOTO = picture(0, "JPEG")
 def mirror(tmp_path, monkeypatch):
     """A tiny list stands in for the official one. `.replies[path]` is served, in turn, before the right file."""
     (tmp_path / "copy.json").write_text(json.dumps(LIST, indent=4), encoding="utf-16")
-    monkeypatch.setattr(official, "FILE_SHA256", digest_bytes(PUBLISHED))
+    monkeypatch.setattr(official, "LIST", replace(official.LIST, sha256=digest_bytes(PUBLISHED)))
     monkeypatch.setattr(official, "CONTENT_SHA256", official.read_benchmark(tmp_path / "copy.json").digest)
     monkeypatch.setattr("time.sleep", lambda seconds: None)
 
@@ -59,16 +61,16 @@ def test_a_copy_of_the_list_is_official_and_own_photos_need_no_download(mirror, 
 
 def test_a_list_that_fails_the_checksum_is_not_kept(mirror):
     mirror.replies["/object.json"] = [(200, PUBLISHED + b" ")]
-    with pytest.raises(official.FetchError, match="checksum"):
+    with pytest.raises(FetchError, match="checksum"):
         fetch()
-    assert not official.list_path().exists()
+    assert not official.LIST.path.exists()
 
 
 def test_fetch_retries_keeps_only_whole_photos_and_resumes(mirror):
     mirror.replies["/coco/000000000001.jpg"] = [(503, b""), CUT_OFF]
     mirror.replies["/coco/000000000002.jpg"] = [(200, b"<html>Sign in to the guest network</html>")]
     mirror.replies["/coco/000000000003.jpg"] = [(404, b"")]
-    with pytest.raises(official.FetchError, match=r"2 of the 3 source photos .*\(2, 3\)"):
+    with pytest.raises(FetchError, match=r"2 of the 3 source photos .*\(2, 3\)"):
         fetch()
     asked(mirror)
     assert fetch()["downloaded"] == 2
@@ -77,10 +79,10 @@ def test_fetch_retries_keeps_only_whole_photos_and_resumes(mirror):
 
 def test_a_damaged_cache_is_mended(mirror):
     fetch()
-    official.list_path().write_text("{")
+    official.LIST.path.write_text("{")
     official.photo_path("3").write_bytes(PHOTO[:300])
     assert fetch()["downloaded"] == 1
-    assert (official.list_path().read_bytes(), official.photo_path("3").read_bytes()) == (PUBLISHED, PHOTO)
+    assert (official.LIST.path.read_bytes(), official.photo_path("3").read_bytes()) == (PUBLISHED, PHOTO)
 
 
 def test_local_copies_need_no_network(mirror, tmp_path):
@@ -96,9 +98,9 @@ def test_local_copies_need_no_network(mirror, tmp_path):
 
 def test_offline_says_what_is_missing_and_how_to_supply_it(mirror, tmp_path, caplog):
     mirror.replies = {path: [CUT_OFF] * 99 for path in ("/object.json", *(f"/coco/{n:012d}.jpg" for n in (1, 2, 3)))}
-    with pytest.raises(official.FetchError, match=r"(?s)edit list is not in the cache.*fetch --edits"):
+    with pytest.raises(FetchError, match=r"(?s)edit list is not in the cache.*fetch --edits"):
         editval.load_benchmark()
-    with pytest.raises(official.FetchError, match=r"(?s)3 of the 3 source photos.*--coco DIR.*--images"):
+    with pytest.raises(FetchError, match=r"(?s)3 of the 3 source photos.*--coco DIR.*--images"):
         editval.load_benchmark(tmp_path / "copy.json")
     rows = prompt_rows(editval.load_benchmark(tmp_path / "copy.json", fetch_photos=False))
     assert rows[0]["source_path"] == str(official.photo_path("1"))

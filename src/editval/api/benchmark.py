@@ -24,6 +24,7 @@ def load_benchmark(
     edits: StrPath | Benchmark | None = None,
     images: StrPath | None = None,
     *,
+    benchmark: str | None = None,
     types: Iterable[str] | None = None,
     classes: Iterable[str] | None = None,
     limit: int | None = None,
@@ -36,21 +37,23 @@ def load_benchmark(
     Without `images`, the official list takes its photos from the cache, and `fetch_photos` downloads those that the
     selection needs. Another list takes them from there only if it is over official photos that are all there.
     """
+    if benchmark not in (None, "editval"):
+        raise InputError(f"unknown benchmark {benchmark!r}")
     if columns and (edits is None or isinstance(edits, Benchmark)):
         raise InputError("--columns is for a table of edits; give one with --edits")
     if not isinstance(edits, Benchmark):
         edits = official.fetch_list() if edits is None else read_benchmark(Path(edits), columns)
-    benchmark = edits.select(types, classes, limit)
+    selected = edits.select(types, classes, limit)
     if images is not None:
-        return replace(benchmark, images=Path(images).absolute())
-    if benchmark.official and benchmark.images in (None, official.photo_folder()):
+        return replace(selected, images=Path(images).absolute())
+    if selected.official and selected.images in (None, official.photo_folder()):
         if fetch_photos:
-            official.download_photos(benchmark.image_ids, progress)
-        return replace(benchmark, images=official.photo_folder())
-    if benchmark.images is None and len(official.cached_photos(benchmark.image_ids)) == len(benchmark.image_ids):
-        log.info(f"Using the fetched official photos for {benchmark.name}")
-        return replace(benchmark, images=official.photo_folder())
-    return benchmark
+            official.download_photos(selected.image_ids, progress)
+        return replace(selected, images=official.photo_folder())
+    if selected.images is None and len(official.cached_photos(selected.image_ids)) == len(selected.image_ids):
+        log.info(f"Using the fetched official photos for {selected.name}")
+        return replace(selected, images=official.photo_folder())
+    return selected
 
 
 def fetch(
@@ -66,7 +69,7 @@ def fetch(
     copied = 0 if coco is None else official.copy_photos(Path(coco), benchmark.image_ids, progress)
     official.drop_damaged_photos(benchmark.image_ids)
     return {
-        "edits_path": str(official.list_path()),
+        "edits_path": str(official.LIST.path),
         "images_path": str(official.photo_folder()),
         "edits": len(benchmark),
         "photos": len(benchmark.image_ids),

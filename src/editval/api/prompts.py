@@ -10,6 +10,7 @@ from editval.api.benchmark import StrPath
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.editval import official
 from editval.store import atomic
+from editval.store.downloads import FetchError
 from editval.support.csvfile import safe_cell
 from editval.support.errors import InputError
 from editval.support.events import Progress, log, no_progress
@@ -26,7 +27,7 @@ def prompt_rows(benchmark: Benchmark, templates: StrPath | None = None, progress
         photos = {image_id: official.photo_path(image_id) for image_id in benchmark.image_ids}
         try:
             official.download_photos(benchmark.image_ids, progress)
-        except official.FetchError as error:
+        except FetchError as error:
             log.warning(f"source_path names photos that are yet to be fetched: {error}")
     photos |= benchmark.photos_at_hand()
     if lacking := len(benchmark.image_ids) - len(photos):

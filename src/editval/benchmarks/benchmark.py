@@ -34,6 +34,8 @@ class Benchmark:
     #: The paths under `images` of the right result and of the region to edit, by the ids of the edits that have them.
     references: Mapping[str, str] = field(default_factory=dict, repr=False)
     masks: Mapping[str, str] = field(default_factory=dict, repr=False)
+    #: Where its own scripts expect a copy of the source beside each output: what that copy's name ends in.
+    source_copy_ending: str = field(default="", repr=False)
 
     def __len__(self) -> int:
         return len(self.edits)
@@ -112,6 +114,11 @@ class Benchmark:
     def output_path(self, edit: Edit, variant: str = "") -> PurePosixPath:
         """Where a method's output goes, relative to its folder."""
         return self.layout.output_path(edit, variant)
+
+    def source_copy_path(self, edit: Edit) -> PurePosixPath | None:
+        """Where the benchmark's own scripts look for the source, as a PNG in a method's folder, if they do."""
+        path = self.output_path(edit)
+        return path.with_stem(path.stem + self.source_copy_ending) if self.source_copy_ending else None
 
 
 def _chosen(names: Iterable[str], valid: Iterable[str], what: str) -> list[str]:

@@ -7,7 +7,18 @@ from typing import Annotated
 import typer
 
 Edits = Annotated[
-    Path | None, typer.Option("--edits", metavar="FILE", help="A table of edits or a nested list (default: EditVal's).")
+    str | None,
+    typer.Option(
+        "--edits", metavar="FILE", help="A table of edits, a nested list or hf:ORG/NAME (default: EditVal's)."
+    ),
+]
+Benchmark = Annotated[
+    str | None,
+    typer.Option(
+        "--benchmark",
+        metavar="NAME",
+        help="editval, gedit, gedit-cn, imgedit or magicbrush. --edits and --images then say where its files are.",
+    ),
 ]
 Columns = Annotated[
     list[str] | None,

@@ -11,33 +11,29 @@ from editval.benchmarks.editval.layouts import NestedLayout
 from editval.benchmarks.editval.nested_list import read_edit_list
 from editval.benchmarks.photos import find_photos
 from editval.store import atomic
+from editval.store.downloads import ATTEMPTS, TIMEOUT, FetchError, PinnedFile
 from editval.store.location import cache_dir
-from editval.support.errors import EditValError, InputError, UnreadableImageError
+from editval.support.errors import InputError, UnreadableImageError
 from editval.support.events import Progress, log
-from editval.support.fingerprint import digest_bytes
 from editval.vocabulary.edit_types import BY_EDIT_TYPE
 
 # The HTTP client and the image decoder are imported where they are used: most commands find all in the cache.
 
 NAME = "EditVal"
-EDITS_URL = "https://raw.githubusercontent.com/deep-ml-research/editval_code/main/object.json"
+LIST = PinnedFile(
+    what="the official edit list",
+    url="https://raw.githubusercontent.com/deep-ml-research/editval_code/main/object.json",
+    sha256="d6ca179d6bd5f06db0de364763791528c5e58e50517c01940294898ed777f598",
+    cached_as="official/object.json",
+    mirror_variable="EDITVAL_EDITS_URL",
+    by_hand="run `editval fetch --edits object.json`, give a list of your own with --edits",
+)
 #: The bucket behind images.cocodataset.org, whose own name does not match its certificate.
 PHOTOS_URL = "https://s3.amazonaws.com/images.cocodataset.org/train2017"
-#: Of the published file's bytes.
-FILE_SHA256 = "d6ca179d6bd5f06db0de364763791528c5e58e50517c01940294898ed777f598"
-#: Its `Benchmark.digest`, which a copy keeps however it is indented or encoded.
+#: The list's `Benchmark.digest`, which a copy keeps however it is indented or encoded.
 CONTENT_SHA256 = "210082f5081a755d759af2dcfcf82bcf515524783cf73048c485c262113d4fca"
 
-_TIMEOUT = 30
 _DOWNLOADS_AT_ONCE = 4
-
-
-class FetchError(EditValError):
-    """Part of the official benchmark is not in the cache and could not be downloaded."""
-
-
-def list_path() -> Path:
-    return cache_dir() / "official" / "object.json"
 
 
 def photo_folder() -> Path:
@@ -58,33 +54,14 @@ def read_benchmark(path: Path) -> Benchmark:
 
 def fetch_list(url: str | None = None) -> Benchmark:
     """The cached list. It is downloaded when it is absent or damaged."""
-    if list_path().exists():
+    if LIST.path.exists():
         try:
-            if (cached := read_benchmark(list_path())).official:
+            if (cached := read_benchmark(LIST.path)).official:
                 return cached
         except InputError:
             pass
-        log.warning(f"{list_path()} is not the official edit list any more, so it is downloaded again")
-    from editval.support import http
-
-    url = url or os.environ.get("EDITVAL_EDITS_URL") or EDITS_URL
-    remedy = (
-        f"Copy {EDITS_URL} to this machine and run `editval fetch --edits object.json`, "
-        "set EDITVAL_EDITS_URL to a mirror, or give a list of your own with --edits."
-    )
-    try:
-        with http.client(_TIMEOUT) as client:
-            data = http.request(client, "GET", url, attempts=4, max_bytes=8 * 2**20).content
-    except http.HttpError as error:
-        problem = f"the official edit list is not in the cache and could not be downloaded: {error}"
-        raise FetchError(f"{problem}\n{remedy}") from error
-    if digest_bytes(data) != FILE_SHA256:
-        raise FetchError(
-            f"the file at {http.public_url(url)} fails the checksum of the official edit list and was not kept: "
-            f"its SHA-256 is {digest_bytes(data)}, not {FILE_SHA256}\n{remedy}"
-        )
-    atomic.write_bytes(list_path(), data)
-    return read_benchmark(list_path())
+        log.warning(f"{LIST.path} is not the official edit list any more, so it is downloaded again")
+    return read_benchmark(LIST.download(url))
 
 
 def copy_list(path: Path) -> Benchmark:
@@ -94,7 +71,7 @@ def copy_list(path: Path) -> Benchmark:
             f"{path} differs from the official edit list. A list of your own needs no fetching: "
             "give it to the other commands with --edits and --images"
         )
-    atomic.write_bytes(list_path(), path.read_bytes())
+    atomic.write_bytes(LIST.path, path.read_bytes())
     return benchmark
 
 
@@ -162,7 +139,7 @@ def download_photos(image_ids: Sequence[str], progress: Progress, url: str | Non
             return False
         address = f"{base}/{photo_path(image_id).name}"
         try:
-            data = http.request(client, "GET", address, attempts=4, max_bytes=32 * 2**20).content
+            data = http.request(client, "GET", address, attempts=ATTEMPTS, max_bytes=32 * 2**20).content
             decode(data)
         except http.HttpError as error:
             problems.append(str(error))
@@ -179,7 +156,7 @@ def download_photos(image_ids: Sequence[str], progress: Progress, url: str | Non
     missing: list[str] = []
     done = len(have)
     progress("Downloading photos", done, len(image_ids))
-    with http.client(_TIMEOUT) as client, ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+    with http.client(TIMEOUT) as client, ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
         for image_id, arrived in zip(wanted, pool.map(download, wanted), strict=True):
             if arrived:
                 done += 1
