@@ -6,6 +6,7 @@ from transformers import AutoTokenizer, OwlViTForObjectDetection, OwlViTImagePro
 
 from editval.support.errors import InputError
 from editval.vision import encoders, linear
+from editval.vision.devices import pick_device
 
 
 def test_the_split_detector_equals_the_library_s_whole_one():
@@ -46,4 +47,4 @@ def test_a_batch_is_halved_until_it_fits():
 
 def test_a_device_that_is_not_there_is_named():
     with pytest.raises(InputError, match="cuda:99"):
-        encoders.pick_device("cuda:99")
+        pick_device("cuda:99")

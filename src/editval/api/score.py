@@ -80,6 +80,7 @@ def score(
         benchmark = replace(benchmark, edits=tuple(edit for edit in benchmark.edits if edit.id in used))
     benchmark = load_benchmark(benchmark, progress=progress)
     manifest = make_manifest(benchmark, scanned, panel.protocol)
+    manifest.folder = str(run_folder)
     _warn_before(scanned, earlier, manifest, run_folder)
     with writing_run(run_folder, manifest):
         if controls:

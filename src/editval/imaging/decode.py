@@ -52,7 +52,7 @@ def decode(data: bytes) -> Image.Image:
             if image.mode == "F":
                 raise UnreadableImageError("floating-point pixels, whose range is not known; save it with 8 bits")
             image.load()
-            image = _to_rgb(_upright(image))
+            image = to_rgb(_upright(image))
     except UnidentifiedImageError as error:
         raise UnreadableImageError("not an image in a format that Pillow reads") from error
     except Image.DecompressionBombError as error:
@@ -76,7 +76,7 @@ def _upright(image: Image.Image) -> Image.Image:
         return image
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
+def to_rgb(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
         image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))

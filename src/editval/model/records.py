@@ -200,6 +200,8 @@ class Manifest(Record):
     #: False from the start of a run until its last file is written.
     complete: bool = True
     created: str
+    #: Where the run was written. If it has moved, its photos and outputs may have moved with it.
+    folder: str | None = None
     benchmark: BenchmarkInfo
     protocol: ProtocolInfo
     methods: list[MethodInfo]

@@ -22,6 +22,7 @@ from editval.vision.models import PREPROCESSING
 
 #: A job is what a kill can lose, and an accelerator's largest batch.
 _JOB_CASES = 16
+_JOB_TEXTS = 16
 _JOB_BYTES = 256 * 2**20
 
 
@@ -41,6 +42,7 @@ class Models:
     ray: str | None = None
     #: The device that they ran on. None while everything was cached.
     used_device: str | None = None
+    cases_per_job: int = _JOB_CASES
 
     @contextmanager
     def pool(self, judge: LocalJudge, jobs: int) -> Iterator[Pool]:
@@ -52,7 +54,7 @@ class Models:
             return
         from editval.scoring.worker import Worker
 
-        worker = Worker(judge, self.device, jobs)
+        worker = Worker(judge, self.device).open(jobs)
         try:
             yield partial(on_threads, worker, lanes=worker.lanes)
         finally:
@@ -72,7 +74,7 @@ def observe(
         return found
     for source in dict.fromkeys(case.source for case in pending):
         pictures.check_source(source)
-    groups = _groups(pending, pictures)
+    groups = _groups(pending, pictures, models.cases_per_job)
     with models.pool(judge, len(groups)) as pool:
         texts = _embed({text for case in pending for text in judge.texts(case.edit)}, cache, pool, progress)
         progress("Scoring", len(found), len(keys))
@@ -99,25 +101,25 @@ def _key(stamp: str, case: Case) -> str:
 def _worker(judge: LocalJudge, device: str) -> object:
     from editval.scoring.worker import Worker
 
-    return Worker(judge, device)
+    return Worker(judge, device).open()
 
 
 def _embed(texts: set[Text], cache: Cache, pool: Pool, progress: Progress) -> dict[Text, Floats]:
     """All text is embedded before any image is looked at, so that the text towers are gone by then."""
     stored = cache.get("texts", map(text_key, texts))
     if missing := sorted(text for text in texts if text_key(text) not in stored):
-        progress("Reading the questions", 0, len(missing))
-        for _, vectors in pool([missing]):
-            new = {
-                text_key(text): vector.astype("<f4").tobytes() for text, vector in zip(missing, vectors, strict=True)
-            }
+        total, done = len(missing), 0
+        progress("Reading the questions", done, total)
+        for texts_read, vectors in pool(missing[start : start + _JOB_TEXTS] for start in range(0, total, _JOB_TEXTS)):
+            new = {text_key(t): vector.astype("<f4").tobytes() for t, vector in zip(texts_read, vectors, strict=True)}
             cache.put({"texts": new})
             stored |= new
-        progress("Reading the questions", len(missing), len(missing))
+            done += len(texts_read)
+            progress("Reading the questions", done, total)
     return {text: np.frombuffer(stored[text_key(text)], "<f4") for text in texts}
 
 
-def _groups(cases: list[Case], pictures: Pictures) -> list[list[Case]]:
+def _groups(cases: list[Case], pictures: Pictures, most: int) -> list[list[Case]]:
     """A job's cases share a source, and those that share an output too lie side by side.
 
     Every source has one job before any has a second, which then finds the source's features in the cache.
@@ -126,7 +128,7 @@ def _groups(cases: list[Case], pictures: Pictures) -> list[list[Case]]:
     size = 0
     for case in sorted(cases, key=lambda case: (case.source, case.edited)):
         groups = by_source[case.source]
-        if len(groups[-1]) == _JOB_CASES or (groups[-1] and size > _JOB_BYTES):
+        if len(groups[-1]) == most or (groups[-1] and size > _JOB_BYTES):
             groups.append([])
         size = (size if groups[-1] else 0) + pictures.size(case.edited)
         groups[-1].append(case)

@@ -28,7 +28,7 @@ def score_rows(
     """A row for each expected output."""
     outputs = [(method, output) for method in methods for output in method.outputs]
     refusals = {edit: panel.judge.unsupported(edit) for edit in {output.edit for _, output in outputs}}
-    digests = _digests(dict.fromkeys(o.path for _, o in outputs if o.path and not refusals[o.edit]), progress)
+    digests = _digests(dict.fromkeys(o.path for _, o in outputs if o.path), progress)
     files = {photo.sha256: Path(str(photo.path)) for photo in photos.values()}
     files |= {digest: path for path, digest in digests.items() if isinstance(digest, str)}
 
@@ -52,7 +52,8 @@ def score_rows(
             if not isinstance(outcome, Failure) and outcome.warning:
                 warnings[method.name, outcome.warning].append(str(file))
         elif reason := refusals[output.edit]:
-            fields = {"status": "unsupported", "reason": reason}
+            digest = digests[output.path] if output.path else None
+            fields = {"status": "unsupported", "reason": reason, "sha256": digest if isinstance(digest, str) else None}
         elif output.path is None:
             fields = {"status": "missing", "reason": "the method has no file for this edit"}
         else:

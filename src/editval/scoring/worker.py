@@ -3,9 +3,12 @@
 import math
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable
 from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack
 from functools import lru_cache
 from itertools import groupby
+from typing import Self
 
 from editval.imaging.decode import decode
 from editval.imaging.views import cut
@@ -15,7 +18,8 @@ from editval.model.verdicts import Case, Failure
 from editval.scoring.jobs import Job, Result, look_key
 from editval.store.cache import pack, unpack
 from editval.support.errors import ModelError, UnreadableImageError
-from editval.vision import encoders
+from editval.vision import encoders, process
+from editval.vision.models import ModelKey
 
 _RECENT_LOOKS = 128
 _MOST_LANES = 8
@@ -29,27 +33,41 @@ class Worker:
     leaves no core idle while an image is decoded and aligned.
     """
 
-    def __init__(self, judge: LocalJudge, device: str, jobs: int = _MOST_LANES) -> None:
+    def __init__(self, judge: LocalJudge, device: str, *, keep_text_towers: bool = False) -> None:
         self._observe = judge.observer()
         self._encoders = encoders.Encoders(device)
-        self._threads = encoders.thread_count()
-        lanes = self._threads if self._encoders.batch == 1 else _ACCELERATOR_LANES
-        self.lanes = min(lanes, _MOST_LANES, jobs)
+        self._keep_text_towers = keep_text_towers
         self._recent: OrderedDict[str, Future[Features]] = OrderedDict()
         self._lock = threading.Lock()
+        self._borrowed = ExitStack()
+        self.device = str(self._encoders.device)
+
+    def open(self, jobs: int = _MOST_LANES) -> Self:
+        """Take over torch's threads and precision until `close`."""
+        self._borrowed.enter_context(process.full_precision())
+        self._threads = self._borrowed.enter_context(process.threads_restored())
+        lanes = self._threads if self._encoders.batch == 1 else _ACCELERATOR_LANES
+        self.lanes = min(lanes, _MOST_LANES, jobs)
         self._closed = False
+        return self
 
     def close(self) -> None:
-        """Make running jobs give up, and hand torch its threads back."""
+        """Make running jobs give up, and leave torch as it was found. The models stay, for another `open`."""
         self._closed = True
-        encoders.set_thread_count(self._threads)
+        self._borrowed.close()
+
+    def load_models(self, models: Iterable[ModelKey]) -> None:
+        for model in models:
+            self._encoders.tower(model)
 
     def __call__(self, job: Job | list[Text]) -> Result | list[Floats]:
+        process.use_threads(max(self._threads // self.lanes, 1))
         if not isinstance(job, Job):
             by_model = groupby(job, key=lambda text: text.model)
             return [v for model, texts in by_model for v in self._encoders.texts(model, [t.text for t in texts])]
-        encoders.set_thread_count(max(self._threads // self.lanes, 1))
-        result = Result(device=str(self._encoders.device))
+        if not self._keep_text_towers:
+            self._encoders.free_text_towers()
+        result = Result(device=self.device)
         batch = self._encoders.batch
 
         @lru_cache(maxsize=batch + 1)

@@ -27,7 +27,8 @@ def read_text(path: Path, max_mib: int) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if too_large or len(data) > max_mib * 2**20:
         raise InputError(f"{path} is over the limit of {max_mib} MiB")
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    matches = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)  # UTF-8, or else the likeliest
     if match is None or "\0" in str(match):
         raise InputError(f"{path} is not a text file; save it as UTF-8")
     return str(match).lstrip("\ufeff").rstrip("\x1a")

@@ -16,9 +16,12 @@ import transformers
 from PIL import Image
 
 from editval.model.arrays import Features, Floats
-from editval.support.errors import InputError, ModelError
+from editval.support.errors import ModelError
 from editval.vision import linear
+from editval.vision.devices import pick_device
 from editval.vision.models import CHECKPOINTS, ModelKey
+from editval.vision.process import quiet_loading
+from editval.vision.weights import checked_folder
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -34,26 +37,6 @@ _ACCELERATOR_BATCH = 32
 _TEXT_BATCH = 32
 
 
-def pick_device(name: str) -> Any:
-    """The torch device called `name`; for "auto", CUDA or MPS when present."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    try:
-        device = torch.device(name)
-        torch.empty(1, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"device {name!r} cannot be used here: {str(error).splitlines()[0]}") from error
-    return device
-
-
-def thread_count() -> int:
-    return int(torch.get_num_threads())
-
-
-def set_thread_count(count: int) -> None:
-    torch.set_num_threads(count)
-
-
 def pixels(model: ModelKey, image: Image.Image) -> Any:
     """The model's input tensor for an RGB image, squashed to its square."""
     side, resample, mean, deviation = _INPUTS[model]
@@ -62,32 +45,20 @@ def pixels(model: ModelKey, image: Image.Image) -> Any:
 
 
 def load(loader: Any, model: ModelKey, **options: Any) -> Any:
-    """Load a pinned checkpoint, from disk when it is there so that scoring needs no network."""
+    """Load a pinned checkpoint."""
     name, revision = CHECKPOINTS[model]
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     try:
-        return loader.from_pretrained(_snapshot(name, revision), **options)
+        folder = checked_folder(model)
+        with quiet_loading():
+            return loader.from_pretrained(str(folder), **options)
+    except ModelError:
+        raise
     except Exception as error:  # the hub client and the weight readers raise many unrelated types
         raise ModelError(
             f"cannot load {name} at revision {revision}: {error}\n"
             f"Without a network, run `hf download {name} --revision {revision}` on another machine "
             "and copy its Hugging Face cache (HF_HOME) here."
         ) from error
-
-
-def _snapshot(name: str, revision: str) -> str:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-
-    files = ["config.json", "model.safetensors", *_TOKENIZER_FILES.get(name, [])]
-    cached = all(isinstance(try_to_load_from_cache(name, file, revision=revision), str) for file in files)
-    return str(snapshot_download(name, revision=revision, allow_patterns=files, local_files_only=cached))
-
-
-_TOKENIZER_FILES = {
-    CHECKPOINTS["owl"].name: ["tokenizer_config.json", "special_tokens_map.json", "vocab.json", "merges.txt"],
-    CHECKPOINTS["siglip"].name: ["tokenizer_config.json", "special_tokens_map.json", "tokenizer.json"],
-}
 
 
 def in_batches(run: Callable[[Sequence[T]], list[R]], items: Sequence[T], size: int) -> tuple[list[R], int]:
@@ -106,20 +77,18 @@ def in_batches(run: Callable[[Sequence[T]], list[R]], items: Sequence[T], size: 
 
 
 class Encoders:
-    """Loads each image tower on first use and keeps it. Threads may share it. SigLIP's text tower, the largest
-    part by far, is dropped after each call.
-    """
+    """Loads each tower on first use and keeps it. Threads may share it. Run it under `process.full_precision`."""
 
     def __init__(self, device: str = "auto") -> None:
         self.device = pick_device(device)
         # Batches gain almost nothing on a CPU, and a batch of one gives the same bits whatever else is in the run.
         self.batch = _CPU_BATCH if self.device.type == "cpu" else _ACCELERATOR_BATCH
         self._batch = dict.fromkeys(CHECKPOINTS, self.batch)
-        self._loading = threading.Lock()
-        # On an accelerator one thread computes at a time, while the others decode and align.
+        self._loading = threading.RLock()
+        # On an accelerator one thread loads or computes at a time, while the others decode and align.
         self._turn: AbstractContextManager[object] = nullcontext() if self.batch == 1 else threading.Lock()
         self._towers: dict[ModelKey, Any] = {}
-        torch.backends.cudnn.allow_tf32 = False
+        self._readers: dict[ModelKey, tuple[Any, Any]] = {}
 
     def tower(self, model: ModelKey) -> Any:
         loader = {"owl": "OwlViTForObjectDetection", "siglip": "SiglipVisionModel", "dino": "Dinov2Model"}[model]
@@ -130,10 +99,11 @@ class Encoders:
 
     def _load(self, loader: Any, model: ModelKey) -> Any:
         # By default transformers may swap layers for GPU kernels from the Hub, which no revision here pins.
-        tower = load(loader, model, use_kernels=False)
+        tower = load(loader, model, use_kernels=False, dtype=torch.float32)
         if self.device.type == "cpu" and linear.onednn_is_faster():
             linear.use_onednn(tower)
-        return tower.eval().to(self.device)
+        with self._turn:
+            return tower.eval().to(self.device)
 
     def images(self, model: ModelKey, images: Sequence[Image.Image]) -> list[Features]:
         tower = self.tower(model)
@@ -149,28 +119,37 @@ class Encoders:
         return features
 
     def texts(self, model: ModelKey, texts: Sequence[str]) -> list[Floats]:
-        """Unit-length embeddings. Texts are padded to the length each model was trained with, and cut there."""
-        tokenizer = load(transformers.AutoTokenizer, model)
-        if model == "owl":
-            tower, length = self.tower("owl").owlvit, 16
-        else:
-            tower, length = self._load(transformers.SiglipTextModel, model), 64
+        """Unit-length embeddings. Texts are cut at the length that each model was trained with."""
+        tokenizer, tower = self._reader(model)
+        # OWL-ViT reads left to right and pools at the text's end, so padding changes nothing. SigLIP reads all of it.
+        padding, length = ("longest", 16) if model == "owl" else ("max_length", 64)
 
         def run(batch: Sequence[str]) -> list[Floats]:
             lowered = [text.lower() for text in batch]
-            tokens = tokenizer(lowered, padding="max_length", max_length=length, truncation=True, return_tensors="pt")
-            tokens = tokens.to(self.device)
-            with torch.inference_mode():
+            with self._loading:  # a fast tokenizer is not for two threads
+                tokens = tokenizer(lowered, padding=padding, max_length=length, truncation=True, return_tensors="pt")
+            with self._turn, torch.inference_mode():
+                tokens = tokens.to(self.device)
                 if model == "owl":
                     pooled = tower.text_projection(tower.text_model(**tokens).pooler_output)
                 else:
                     pooled = tower(input_ids=tokens["input_ids"]).pooler_output
-            return list(_unit(pooled).cpu().numpy())
+                return list(_unit(pooled).cpu().numpy())
 
-        vectors, _ = in_batches(run, texts, _TEXT_BATCH)
-        tower = tokenizer = None
-        gc.collect()
-        return vectors
+        return in_batches(run, texts, _TEXT_BATCH)[0]
+
+    def free_text_towers(self) -> None:
+        """SigLIP's is the largest part of all the models, and its tokenizer is large too."""
+        if self._readers:
+            self._readers.clear()
+            gc.collect()
+
+    def _reader(self, model: ModelKey) -> tuple[Any, Any]:
+        with self._loading:
+            if model not in self._readers:
+                tower = self.tower("owl").owlvit if model == "owl" else self._load(transformers.SiglipTextModel, model)
+                self._readers[model] = load(transformers.AutoTokenizer, model), tower
+            return self._readers[model]
 
 
 def _unit(tensor: Any) -> Any:

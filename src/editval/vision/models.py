@@ -17,4 +17,4 @@ CHECKPOINTS: dict[ModelKey, Checkpoint] = {
 }
 
 #: Raise this when decoding, resizing or an adapter changes the features. It is part of every cache key.
-PREPROCESSING = 1
+PREPROCESSING = 2
