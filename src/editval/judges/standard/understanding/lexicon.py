@@ -1,0 +1,72 @@
+"""The word lists of words.toml, as sets and as patterns."""
+
+import re
+import tomllib
+from functools import cache
+from importlib import resources
+
+
+@cache
+def _lists() -> dict[str, str]:
+    return tomllib.loads(resources.files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def words(*names: str) -> frozenset[str]:
+    """The entries of the named lists."""
+    return frozenset(" ".join(entry.split()) for name in names for entry in _lists()[name].split(","))
+
+
+@cache
+def any_of(*names: str) -> str:
+    """A pattern for any entry of the named lists as whole words, the longest first."""
+    entries = sorted(words(*names), key=lambda entry: (-len(entry), entry))
+    return rf"(?:\b(?:{'|'.join(map(re.escape, entries))})(?![\w']))"
+
+
+@cache
+def pattern(text: str) -> re.Pattern[str]:
+    """A regular expression in which `<color|shade>` stands for any entry of those lists."""
+    return re.compile(re.sub(r"(?<!\?P)<([a-z_|]+)>", lambda names: any_of(*names[1].split("|")), text))
+
+
+def whole(expression: str, text: str) -> re.Match[str] | None:
+    return pattern(expression).fullmatch(text)
+
+
+def starts(expression: str, text: str) -> re.Match[str] | None:
+    return pattern(expression).match(text)
+
+
+def within(expression: str, text: str) -> re.Match[str] | None:
+    return pattern(expression).search(text)
+
+
+def without(expression: str, text: str) -> str:
+    return " ".join(pattern(expression).sub(" ", text).split()).replace(" ,", ",").strip(" ,")
+
+
+@cache
+def results_of_verbs() -> dict[str, str]:
+    """The state that a verb leaves its object in: "frozen" for "freeze"."""
+    entries = (entry.rpartition(" ") for entry in words("leaving"))
+    return {verb or last: last if verb else participle(last) for verb, _, last in entries}
+
+
+def participle(verb: str) -> str:
+    return re.sub(r"(?<=[^aeiou])y$", "i", verb).removesuffix("e") + "ed"
+
+
+@cache
+def states_of_marks() -> dict[str, tuple[str, str]]:
+    """The states with and without a mark: ("rusty", "clean") for "rust"."""
+    return {mark: (there, gone) for mark, there, gone in map(str.split, words("marks"))}
+
+
+def base_of(word: str, verbs: frozenset[str]) -> str | None:
+    """The one of `verbs` that `word` is a form of: "sit" for "sits" and "sitting"."""
+    stem = re.sub(r"(?:ing|es|s)$", "", word)
+    forms = (
+        (word,) if stem == word else (word, f"{stem}e", stem, re.sub(r"(.)\1$", r"\1", stem), re.sub("y$", "ie", stem))
+    )
+    return next((form for form in (*forms, re.sub("ies$", "y", word)) if form in verbs), None)
