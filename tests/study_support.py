@@ -133,6 +133,17 @@ def chromium():
         browser.close()
 
 
+def finish(client, home, design=None):
+    """Rate all that a test client is given, with the checks right if `design` is given. Returns every turn."""
+    turns = [client.post(f"{home}next").json]
+    while not turns[-1]["done"]:
+        kind = design and getattr(shown_task(design, turns[-1]["images"][1]), "kind", None)
+        rating = {"ticket": turns[-1]["ticket"], "answers": RIGHT.get(kind, (3, 2, 1))}
+        assert client.post(f"{home}ratings", json=rating).json["saved"]
+        turns.append(client.post(f"{home}next").json)
+    return turns
+
+
 def shown_task(design, address):
     """Which item or check an image address stands for, by the owner's key."""
     return next(task for task in design.tasks if task.id in address)

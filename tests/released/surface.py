@@ -51,8 +51,8 @@ def _flags(command, name):
 def _routes(study):
     from editval.study.database import Database
     from editval.study.folder import read_design
-    from editval.study.pool import Pool
-    from editval.study.site import make_app
+    from editval.study.site.app import make_app
+    from editval.study.site.pool import Pool
 
     with Database(study) as database:
         site = make_app(study.absolute(), Pool(read_design(study), database, None))

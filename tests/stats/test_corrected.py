@@ -25,7 +25,7 @@ def test_types_weigh_by_their_size_and_not_by_their_sample():
     outputs = [Output("large", n, 0.5, 1.0 if n < 5 else None) for n in range(90)]
     outputs += [Output("small", n, 0.5, 0.0 if n < 5 else None) for n in range(10)]
     assert corrected_score(outputs).corrected.value == pytest.approx(0.9)
-    assert corrected_score(outputs, equal_types=True).corrected.value == pytest.approx(0.5)
+    assert corrected_score(outputs, equal_categories=True).corrected.value == pytest.approx(0.5)
 
 
 def test_it_matches_the_regression_estimator_on_a_large_simple_sample():

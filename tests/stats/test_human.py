@@ -1,8 +1,9 @@
 import pytest
 
 from editval.model.human import Exclusion, RatedItem, StudyRatings
+from editval.model.records import Average, Grouping
 from editval.stats.human import summarise_human
-from editval.vocabulary.edit_types import PUBLISHED_TYPES
+from editval.vocabulary.edit_types import BY_EDIT_TYPE, PUBLISHED_TYPES
 
 
 def item(q1s, photo="1", method="m", edit_type="size", **fields):
@@ -14,7 +15,7 @@ def item(q1s, photo="1", method="m", edit_type="size", **fields):
 
 def summary(*items, **fields):
     exclusion = Exclusion(rule="", applied=True, raters=3, flagged=0)
-    return summarise_human(StudyRatings(exclusion=exclusion, items=items, **fields))
+    return summarise_human(StudyRatings(exclusion=exclusion, items=items, **{"grouping": BY_EDIT_TYPE} | fields))
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,13 @@ def test_an_item_takes_the_majority(q1s, score):
 def test_a_cell_counts_items_and_not_ratings():
     items = item([3, 3, 3, 3], "1"), item([0, 2], "2"), item([1], "3"), item([], "4"), item([], "5", missing=True)
     cell = summary(*items)["methods"]["m"]["size"]
-    assert (cell["score"], cell["n"], cell["ratings"], cell["missing"], cell["unrated"]) == (1.5 / 4, 4, 7, 1, 1)
+    assert (cell["score"], cell["n"], cell["ratings"], cell["missing"], cell["unrated"]) == (
+        0.4,
+        4,
+        7,
+        1,
+        1,
+    )
     assert (cell["q1"]["mean"], cell["q1"]["n"]) == (pytest.approx(5 / 3), 3)
     assert 0 < cell["q2"]["low"] < cell["q2"]["mean"] == cell["q2"]["high"] == 3
     assert cell["q3"]["mean"] is None
@@ -36,6 +43,43 @@ def test_a_cell_counts_items_and_not_ratings():
 
 def test_missing_images_give_no_score_before_the_rest_is_rated():
     assert summary(item([], "1"), item([], "2", missing=True))["methods"]["m"]["size"]["score"] is None
+
+
+def test_missing_images_weigh_what_they_do_in_the_sample():
+    def cell(rated):
+        items = [item([3] * (n < rated), str(n), missing=n >= 14) for n in range(16)]
+        return summary(*items)["methods"]["m"]["size"]
+
+    early, finished = cell(2), cell(14)
+    assert (early["score"], early["provisional"]) == (0.875, True)
+    assert (finished["score"], finished["provisional"]) == (0.875, False)
+    assert early["low"] < finished["low"] < 0.875 < early["high"]
+
+
+def test_an_average_weighs_each_categorys_missing_images_by_its_own_sample():
+    items = [item([3] * (n < 2), str(n), missing=n >= 4) for n in range(8)]
+    items += [item([3 * n], str(n), edit_type="color") for n in range(2)]
+    assert summary(*items, item([], edit_type="style", missing=True))["standings"]["m"]["overall"]["score"] == (
+        pytest.approx((0.5 + 0.5 + 0) / 3)
+    )
+
+
+def test_a_cell_is_provisional_until_its_items_have_all_their_raters():
+    cells = summary(item([3, 3]), item([3], edit_type="color"), raters_per_item=2)["methods"]["m"]
+    assert (cells["size"]["provisional"], cells["color"]["provisional"]) == (False, True)
+
+
+def test_pooled_and_tagged_averages_follow_the_benchmark():
+    items = [item([3], "1"), item([3], "2"), item([0], "1", edit_type="color"), item([3], "2", edit_type="color")]
+    both = {"title": "", "categories": ["size", "color"]}
+    averages = [Average(key="average", pooled=True, **both), Average(key="easy", tag="easy", **both)]
+    standing = summary(
+        *items,
+        grouping=Grouping(averages=averages),
+        population={"size": 10, "color": 30},
+        tags={"easy": [items[0].id, items[3].id]},
+    )["standings"]["m"]
+    assert [standing[key]["score"] for key in ("average", "easy", "overall")] == pytest.approx([25 / 40, 1, 0.75])
 
 
 def test_one_photo_under_two_ids_is_one_cluster():

@@ -9,8 +9,8 @@ from PIL import Image, PngImagePlugin
 from study_support import METHODS, make_benchmark, make_study
 
 from editval.api import study as api
-from editval.study.create import draw_sample
-from editval.study.folder import image_path, read_design
+from editval.study.design.create import draw_sample
+from editval.study.folder import Check, image_path, read_design
 from editval.study.quality import ACCEPTED, passes
 from editval.support.errors import InputError
 
@@ -69,7 +69,8 @@ def test_checks_show_what_their_answers_assume(tmp_path):
 
 
 def test_no_fixed_answer_passes_more_than_one_kind_of_check():
-    assert max(sum(passes(kind, answers) for kind in ACCEPTED) for answers in product(range(4), repeat=3)) == 1
+    checks = [Check(id="i" + "0" * 20, kind=kind, subject=subject) for kind in ACCEPTED for subject in ("", "dog")]
+    assert max(len({c.kind for c in checks if passes(c, answers)}) for answers in product(range(4), repeat=3)) == 1
 
 
 def test_gaps_are_failures_and_a_type_that_was_not_run_is_not(tmp_path, caplog):
@@ -113,5 +114,5 @@ def test_options_out_of_range(tmp_path, option):
 def test_a_later_format_is_refused(tmp_path):
     make_study(tmp_path)
     path = tmp_path / "study/study.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
     assert "upgrade editval" in editval("study", "results", "--study", path.parent, status=2).stderr

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from study_support import METHODS, make_study
 
 from editval.api import study as api
-from editval.study.export import as_page_text, crowd_template
+from editval.study.crowd.export import as_page_text, crowd_template
 from editval.support.errors import InputError
 
 

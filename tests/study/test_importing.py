@@ -5,7 +5,7 @@ from helpers import editval
 from study_support import crowd_rows, import_rows, make_benchmark, make_study, write_results
 
 from editval.api import study as api
-from editval.study.answers import read_answers
+from editval.study.crowd.answers import read_answers
 from editval.study.database import stored_ratings
 from editval.study.folder import read_design
 from editval.support.errors import InputError

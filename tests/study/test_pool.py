@@ -7,7 +7,7 @@ from study_support import RIGHT, crowd_rows, import_rows, make_study
 
 from editval.study.database import Database
 from editval.study.folder import Check
-from editval.study.pool import HOLD_SECONDS, Pool
+from editval.study.site.pool import HOLD_SECONDS, Pool
 
 
 class Clock:

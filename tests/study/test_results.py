@@ -7,7 +7,7 @@ from PIL import Image
 from study_support import RIGHT, crowd_rows, import_rows, make_benchmark, make_run, make_study
 
 from editval.api import study as api
-from editval.study.create import draw_sample
+from editval.study.design.create import draw_sample
 from editval.study.folder import read_design
 from editval.study.ratings import read_study_ratings
 from editval.support.errors import InputError

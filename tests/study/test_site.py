@@ -3,11 +3,11 @@ import io
 import re
 
 import pytest
-from study_support import METHODS, make_study
+from study_support import METHODS, finish, make_study
 
 from editval.study.database import Database
-from editval.study.pool import Pool
-from editval.study.site import make_app
+from editval.study.site.app import make_app
+from editval.study.site.pool import Pool
 
 PROLIFIC = {"PROLIFIC_PID": "5f0c", "STUDY_ID": "60aa", "SESSION_ID": "61bb"}
 
@@ -30,15 +30,6 @@ def join(app, pool):
         return (client or app.test_client()).get(f"/join/{pool.secret('invitation')}", query_string=query)
 
     return join
-
-
-def finish(client, home):
-    """Returns every turn, the last included."""
-    turns = [client.post(f"{home}next").json]
-    while not turns[-1]["done"]:
-        assert client.post(f"{home}ratings", json={"ticket": turns[-1]["ticket"], "answers": [3, 2, 1]}).json["saved"]
-        turns.append(client.post(f"{home}next").json)
-    return turns
 
 
 def test_the_invitation_makes_a_rater_once_a_browser(app, join):

@@ -11,11 +11,18 @@ from editval.api.benchmark import StrPath
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.methods import scan_methods
 from editval.study import folder as files
+from editval.study.analysis.overview import (
+    SECONDS_PER_RATING,
+    check_csv_replaceable,
+    progress_of,
+    raters_of,
+    ratings_csv,
+)
 from editval.study.database import stored_ratings
-from editval.study.overview import SECONDS_PER_RATING, progress_of, raters_of, ratings_csv
 from editval.study.ratings import kept_ratings
 from editval.support.errors import InputError
 from editval.support.events import Progress, log, no_progress
+from editval.vocabulary.templates import read_wording
 
 Json = dict[str, Any]
 
@@ -35,10 +42,11 @@ def create(
     seed: int = 0,
     min_seconds: float | None = None,
     keep_flagged: bool = False,
+    templates: StrPath | None = None,
     progress: Progress = no_progress,
 ) -> Json:
     """Sample `per_type` edits of each type (None for all), the same for every method, into a new study folder."""
-    from editval.study.create import create_study
+    from editval.study.design.create import create_study
 
     _within("--per-type", per_type, 1)
     _within("--raters", raters, 1, MAX_RATERS_PER_ITEM)
@@ -47,7 +55,9 @@ def create(
         raise InputError("give at least one method folder")
     rule = _rule(files.Rule(), keep_flagged, min_seconds)
     files.check_vacant(Path(study))
-    scanned = scan_methods([Path(method) for method in methods], benchmark)
+    scanned = scan_methods(
+        [Path(method) for method in methods], benchmark, read_wording(None if templates is None else Path(templates))
+    )
     for method in scanned:
         if Path(study).resolve().is_relative_to(method.folder.resolve()):
             raise InputError(f"{study} is inside the method folder {method.folder}; choose another --study")
@@ -71,8 +81,8 @@ def create(
         "format_version": 1,
         "study": str(study),
         "methods": [method.name for method in scanned],
-        "edits": len({item.edit for item in design.items}),
-        "population": len(design.population),
+        "edits": len({item.edit_id for item in design.items}),
+        "population": sum(map(len, design.population.values())),
         "seed": seed,
         "items": len(design.shown_items),
         "missing": len(design.items) - len(design.shown_items),
@@ -96,7 +106,7 @@ def serve(
     completion_code: str | None = None,
 ) -> None:
     """Run the rating site until interrupted. `on_ready` is given its links."""
-    from editval.study.server import serve_study
+    from editval.study.site.server import serve_study
 
     _within("--port", port, 0, 65535)
     _within("--per-rater", per_rater, 1)
@@ -118,7 +128,7 @@ def serve(
 
 def export(study: StrPath, base_url: str | None = None, *, out: StrPath | None = None, batch_size: int = 500) -> Json:
     """Write the crowd files to `out`, by default `export` in the study. `base_url` is where `out` will be hosted."""
-    from editval.study.export import export_study
+    from editval.study.crowd.export import export_study
 
     _within("--batch-size", batch_size, 1)
     address = _web_address("--base-url", LOCAL_BASE_URL if base_url is None else base_url)
@@ -135,7 +145,7 @@ def export(study: StrPath, base_url: str | None = None, *, out: StrPath | None =
 
 def import_results(results: Sequence[StrPath], study: StrPath, benchmark: Benchmark | None = None) -> Json:
     """Add results files to a study, or make one from a 2023 study's. Only then is `benchmark` used, if given."""
-    from editval.study import importing
+    from editval.study.crowd import importing
 
     outcome = importing.import_results([Path(path) for path in results], Path(study), benchmark)
     if outcome.anonymous:
@@ -153,23 +163,23 @@ def results(
     csv: StrPath | None = None,
 ) -> Json:
     """The human leaderboard and the raters' quality; with a scored `run`, also agreement and corrected scores."""
-    from editval.stats.human import summarise_human
+    from editval.stats.human import human_summary
     from editval.store import atomic
 
     folder = Path(study)
     design = files.read_design(folder)
     design.rule = _rule(design.rule, keep_flagged, min_seconds)
-    if csv is not None and (Path(csv).suffix.lower() != ".csv" or Path(csv).is_dir()):
-        raise InputError(f"--csv takes the name of a .csv file, not {csv}")
+    if csv is not None:
+        check_csv_replaceable(Path(csv))
     ratings = stored_ratings(folder)
     kept = kept_ratings(design, ratings)
-    summary = {"format_version": 1, **summarise_human(kept), "raters": raters_of(design, ratings)}
+    summary = {"format_version": 1, **human_summary(kept).as_json(), "raters": raters_of(design, ratings)}
     summary["progress"] = None if design.imported else progress_of(design, ratings)
     if run is not None:
         from editval.store.runs import read_run
-        from editval.study.judged import compare_with_run
+        from editval.study.analysis.judged import compare_with_run
 
-        summary |= compare_with_run(kept, set(design.population), read_run(Path(run)))
+        summary |= compare_with_run(kept, set().union(*design.population.values()), read_run(Path(run)))
     if save_rule:
         with files.changing(folder):
             files.write_design(folder, files.read_design(folder).model_copy(update={"rule": design.rule}))
@@ -189,6 +199,7 @@ def _rule(rule: files.Rule, keep_flagged: bool | None, min_seconds: float | None
     _within("--min-seconds", min_seconds, 0, 3600)
     return files.Rule(
         exclude=rule.exclude if keep_flagged is None else not keep_flagged,
+        forgive_one_slip=rule.forgive_one_slip,
         min_seconds=rule.min_seconds if min_seconds is None else min_seconds,
     )
 

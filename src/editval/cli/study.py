@@ -27,7 +27,10 @@ _MAX_LISTED = 50
 def create(
     methods: Annotated[list[Path], typer.Argument(metavar="METHOD_DIR...", help="Folders of edited images.")],
     study: Study,
-    per_type: Annotated[int | None, typer.Option(metavar="N", help="Edits to draw of each type (default: 10).")] = None,
+    per_type: Annotated[
+        int | None,
+        typer.Option("--per-type", "--per-category", metavar="N", help="Edits to draw of each category (default: 10)."),
+    ] = None,
     every: Annotated[bool, typer.Option("--all", help="Take every edit.")] = False,
     raters: Annotated[int, typer.Option(metavar="N", help="Raters for each item.")] = 3,
     checks: Annotated[int | None, typer.Option(metavar="N", help="Attention checks (default: 1 per 12 items).")] = None,
@@ -36,6 +39,9 @@ def create(
     keep_flagged: Annotated[bool, typer.Option("--keep-flagged", help="Count flagged raters' answers too.")] = False,
     edits: options.Edits = None,
     images: options.Images = None,
+    benchmark: options.Benchmark = None,
+    columns: options.Columns = None,
+    templates: options.Templates = None,
     types: options.Types = None,
     classes: options.Classes = None,
     limit: options.Limit = None,
@@ -51,13 +57,23 @@ def create(
         made = api.create(
             methods,
             study,
-            load_benchmark(edits, images, types=types, classes=classes, limit=limit, progress=progress),
+            load_benchmark(
+                edits,
+                images,
+                benchmark=benchmark,
+                columns=columns,
+                types=types,
+                classes=classes,
+                limit=limit,
+                progress=progress,
+            ),
             per_type=None if every else 10 if per_type is None else per_type,
             raters=raters,
             checks=checks,
             seed=seed,
             min_seconds=min_seconds,
             keep_flagged=keep_flagged,
+            templates=templates,
             progress=progress,
         )
     if as_json:

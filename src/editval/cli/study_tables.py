@@ -8,30 +8,34 @@ from rich.console import Console
 from editval.cli.console import stdout
 from editval.cli.tables import print_table, printable
 from editval.model.human import QUESTIONS
+from editval.model.records import Grouping
+from editval.support.names import plural
 
 Json = dict[str, Any]
-
-_AVERAGES = {"average": "Average of six types", "overall": "Mean of all types"}
 
 
 def print_results(summary: Json) -> None:
     console = stdout()
-    ranked_by = summary["ranked_by"]
+    ranked_by, grouping = summary["ranked_by"], Grouping.model_validate(summary["grouping"])
+    titles = {average.key: average.title for average in grouping.averages}
+    titles["overall"] = f"Mean of all {plural(grouping.noun)}"
     for method, cells in summary["methods"].items():
-        averages = {label: cell for key, label in _AVERAGES.items() if (cell := summary["standings"][method][key])}
+        averages = {label: cell for key, label in titles.items() if (cell := summary["standings"][method][key])}
         rows = [
             [name, _interval(cell), str(cell["n"]), *(_interval(cell[q.key], "mean", 1) for q in QUESTIONS)]
             for name, cell in (cells | averages).items()
         ]
         title = f"{method}: share of items applied, and mean answers from 0 to 3 [95% interval]"
-        print_table(console, title, ["Edit type", "Score", "n", *(question.title for question in QUESTIONS)], rows)
+        print_table(
+            console, title, [_heading(grouping), "Score", "n", *(question.title for question in QUESTIONS)], rows
+        )
     rows = [
         [str(row["rank"] or "-"), method, _interval(row[ranked_by]), str((row[ranked_by] or {"n": "-"})["n"])]
         for method, row in summary["standings"].items()
     ]
-    print_table(console, f"Human leaderboard: {_AVERAGES[ranked_by].lower()}", ["#", "Method", "Score", "n"], rows)
+    print_table(console, f"Human leaderboard: {titles[ranked_by].lower()}", ["#", "Method", "Score", "n"], rows)
     if "agreement" in summary:
-        _judge(console, summary)
+        _judge(console, summary, grouping)
     rows = [
         [r["name"], str(r["ratings"]), f"{r['checks_failed']} of {r['checks']}", _number(r["median_seconds"], 1), why]
         for r in summary["raters"]
@@ -41,7 +45,11 @@ def print_results(summary: Json) -> None:
         print_table(console, "Flagged raters", ["Rater", "Items", "Checks failed", "Median seconds", "Why"], rows)
     console.print()
     for note in _notes(summary):
-        console.print(printable(note))
+        console.print(printable(note), soft_wrap=True)
+
+
+def _heading(grouping: Grouping) -> str:
+    return "Edit type" if grouping.noun == "type" else "Category"
 
 
 def _number(value: float | None, digits: int = 2) -> str:
@@ -54,7 +62,7 @@ def _interval(cell: Json | None, key: str = "score", digits: int = 2) -> str:
     return f"{cell[key]:.{digits}f} [{cell['low']:.{digits}f}, {cell['high']:.{digits}f}]"
 
 
-def _judge(console: Console, summary: Json) -> None:
+def _judge(console: Console, summary: Json, grouping: Grouping) -> None:
     agreement = summary["agreement"]
     rows = [
         [
@@ -65,7 +73,7 @@ def _judge(console: Console, summary: Json) -> None:
         ]
         for name, cell in (agreement["types"] | {"All items": agreement["items"]}).items()
     ]
-    header = ["Edit type", "Agreement", "Kappa", "n", "Judge only", "People only"]
+    header = [_heading(grouping), "Agreement", "Kappa", "n", "Judge only", "People only"]
     print_table(console, 'People and the judge on "applied", by item (tied items left out)', header, rows)
     ranking = agreement["ranking"]
     rows = [
@@ -74,10 +82,10 @@ def _judge(console: Console, summary: Json) -> None:
     title = f"Their ranking of the methods, on the same items: Kendall's tau {_number(ranking['kendall_tau'])}"
     if len(rows) > 1:
         print_table(console, title, ["Method", "People", "Judge", "n"], rows)
-    for title, cells in (
-        ("over all outputs", summary["corrected"]),
-        ("average of six types", {method: cell and cell["average"] for method, cell in summary["corrected"].items()}),
-    ):
+    tables = {"over all outputs": summary["corrected"]}
+    for average in grouping.averages:
+        tables[average.title.lower()] = {m: cell and cell[average.key] for m, cell in summary["corrected"].items()}
+    for title, cells in tables.items():
         rows = [
             [method, _interval(c), _interval(c["people_alone"]), _number(c["judge"]), f"{c['n']} of {c['outputs']}"]
             for method, c in cells.items()

@@ -5,13 +5,14 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from editval.model.records import EditRecord, Grouping, Record
+from editval.support.names import counted
 
 RATINGS_FORMAT_VERSION = 2
 #: The lowest answer to q1 that counts as applied: "Adequately applied".
 APPLIED_FROM = 2
 
 Answer = Annotated[int, Field(ge=0, le=3)]
-#: One rater's answers to q1, q2 and q3. Only an imported file can lack the last two.
+#: One rater's answers to q1, q2 and q3. q2 is not asked without a main object, and an imported file may lack q3.
 Answers = tuple[Answer, Answer | None, Answer | None]
 
 
@@ -82,6 +83,25 @@ class Exclusion(Record):
     applied: bool
     raters: int = Field(ge=0)
     flagged: int = Field(ge=0)
+    #: Raters whom the rule flags and the owner counts, and raters whom it does not flag and the owner leaves out.
+    overruled_kept: int = Field(default=0, ge=0)
+    overruled_excluded: int = Field(default=0, ge=0)
+    #: Raters whom the rule flags and the owner leaves out too, whether or not the rule is applied.
+    upheld: int = Field(default=0, ge=0)
+
+    @property
+    def counted(self) -> int:
+        """The raters whose answers count."""
+        left_out = self.flagged - self.overruled_kept if self.applied else self.upheld
+        return self.raters - left_out - self.overruled_excluded
+
+    @property
+    def overruling(self) -> str:
+        """What the owner decided against the rule, as a sentence. "" if nothing."""
+        excluded = self.overruled_excluded + (0 if self.applied else self.upheld)
+        decisions = [f"counted {counted(self.overruled_kept, 'flagged rater')}"] if self.overruled_kept else []
+        decisions += [f"left out {counted(excluded, 'rater')} whom it counts"] if excluded else []
+        return f"The study's owner overruled the rule, and {' and '.join(decisions)}." if decisions else ""
 
 
 class StudyRatings(Record):
@@ -95,6 +115,11 @@ class StudyRatings(Record):
     grouping: Grouping = Field(default_factory=Grouping)
     #: Category to the number of edits that the sample was drawn from. Empty when unknown.
     population: dict[str, int] = Field(default_factory=dict)
+    #: For each tag, the ids of the sampled edits that have it.
+    tags: dict[str, list[str]] = Field(default_factory=dict)
     raters_per_item: int | None = None
     exclusion: Exclusion
     items: list[RatedItem]
+
+    def lacks_raters(self, item: RatedItem) -> bool:
+        return not item.missing and len(item.answers) < (self.raters_per_item or 1)

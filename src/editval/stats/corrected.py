@@ -1,7 +1,7 @@
 """The score that people would give to all of a method's outputs, from the judge on all and people on a sample.
 
 This is prediction-powered inference with a tuned weight on the judge (Angelopoulos, Duchi and Zrnic, "PPI++", 2023),
-stratified by edit type and clustered by photo. docs/human-corrected-score.md has the method and its simulation.
+stratified by category and clustered by photo. docs/human-corrected-score.md has the method and its simulation.
 """
 
 import math
@@ -19,7 +19,7 @@ _SURPRISES = 2
 class Output(NamedTuple):
     """`human` is None unless people rated it. A `missing` output is a known failure and needs no rating."""
 
-    edit_type: str
+    category: str
     photo: Hashable
     judge: float
     human: float | None = None
@@ -33,13 +33,13 @@ class Corrected(NamedTuple):
     judge_weight: float
 
 
-def corrected_score(outputs: Sequence[Output], *, equal_types: bool = False) -> Corrected:
-    """The mean over all outputs or, with `equal_types`, the plain mean of the types' means.
+def corrected_score(outputs: Sequence[Output], *, equal_categories: bool = False) -> Corrected:
+    """The mean over all outputs or, with `equal_categories`, the plain mean of the categories' means.
 
-    The rated outputs of each type must be a random sample of it, and there must be at least one in all. A type
-    with none borrows the other types' mean, and is given the largest variance there is.
+    The rated outputs of each category must be a random sample of it, and there must be at least one in all. A
+    category with none borrows the others' mean, and is given the largest variance there is.
     """
-    terms = _Terms(outputs, equal_types)
+    terms = _Terms(outputs, equal_categories)
     weight = terms.best_weight()
     alone, corrected = terms.estimate(0.0), terms.estimate(weight)
     # Less variance can still be a wider interval, since the width also depends on how near the score is to 0 or 1.
@@ -55,10 +55,10 @@ def _means(rated: Sequence[tuple[float, float, Hashable]]) -> tuple[float, float
 class _Terms:
     """The estimate is `people + weight * gap`, and a photo moves it by `by_people[photo] + weight * by_gap[photo]`."""
 
-    def __init__(self, outputs: Sequence[Output], equal_types: bool) -> None:
+    def __init__(self, outputs: Sequence[Output], equal_categories: bool) -> None:
         strata: dict[str, list[Output]] = defaultdict(list)
         for output in outputs:
-            strata[output.edit_type].append(output)
+            strata[output.category].append(output)
         rated = [(o.human, o.judge, o.photo) for o in outputs if o.human is not None and not o.missing]
         self.n, self.photos = len(rated), len({photo for _, _, photo in rated})
         self.pooled = _means(rated)
@@ -67,7 +67,7 @@ class _Terms:
         self.by_gap: dict[Hashable, float] = defaultdict(float)
         self.shares: dict[Hashable, float] = defaultdict(float)
         for stratum in strata.values():
-            self._add(stratum, 1 / len(strata) if equal_types else len(stratum) / len(outputs))
+            self._add(stratum, 1 / len(strata) if equal_categories else len(stratum) / len(outputs))
         self.surprise = _SURPRISES * self.squared_weights / self.n / 4
 
     def _add(self, stratum: list[Output], share: float) -> None:
@@ -86,7 +86,7 @@ class _Terms:
         for output in stratum:
             self.by_people[output.photo] += each * people * ((not output.missing) - coverage)
             self.by_gap[output.photo] += 0.0 if output.missing else each * (output.judge - judge)
-        # One rating shows no spread about its own mean, so it is measured from the mean of all types.
+        # One rating shows no spread about its own mean, so it is measured from the mean of all categories.
         centres, scale = ((people, judge_there), math.sqrt(n / (n - 1))) if n > 1 else (self.pooled, 1.0)
         for human, verdict, photo in rated:
             self.shares[photo] += weight

@@ -1,90 +1,149 @@
 """The human leaderboard: the share of items that most raters call applied, and the mean answers."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from editval.model.human import QUESTIONS, RatedItem, StudyRatings
-from editval.stats.intervals import average_interval
+from editval.model.human_summary import HumanCell, HumanSummary, MeanAnswer, Standing
+from editval.model.records import Average
+from editval.stats.intervals import Estimate, average_interval
 from editval.stats.reliability import krippendorff_alpha
-from editval.stats.scores import in_type_order
-from editval.vocabulary.edit_types import PUBLISHED_TYPES
-
-Json = dict[str, Any]
+from editval.stats.scores import ranks
 
 
-def summarise_human(ratings: StudyRatings) -> Json:
-    """`methods` maps a method and an edit type to a cell, and `standings` maps a method to its averages, best first.
+class _Stratum(NamedTuple):
+    """One method's sampled items of one category, and the category's weight in a mean."""
 
-    A cell has `score`, `low` and `high` (None while nobody has rated it), `n` items, how many of those are `missing`
-    images, how many more are `unrated`, and under `q1`, `q2` and `q3` the `mean` answer with its own interval and n.
-    `average` is such a cell for the plain mean of the six published types and `overall` for that of all `types`;
-    each is None for a method that lacks a score for one of its types. `ranked_by` names the one behind `rank`.
-    """
+    items: list[RatedItem]
+    weight: float = 1.0
+
+    @property
+    def coverage(self) -> float:
+        """The share of the items that have an image."""
+        return fmean(not item.missing for item in self.items)
+
+
+def summarise_human(ratings: StudyRatings) -> dict[str, Any]:
+    return human_summary(ratings).as_json()
+
+
+def human_summary(ratings: StudyRatings) -> HumanSummary:
     grouped: dict[str, dict[str, list[RatedItem]]] = defaultdict(lambda: defaultdict(list))
     for item in ratings.items:
-        # One photo under several ids is one cluster.
-        photo = ratings.photos.get(item.image_id, item.image_id)
-        grouped[item.method][item.edit_type].append(item.model_copy(update={"image_id": photo}))
-    present = {item.edit_type for item in ratings.items}
-    types = in_type_order(present)
-    ranked_by = "average" if present >= set(PUBLISHED_TYPES) else "overall"
-    standings: dict[str, Json] = {
-        method: {"average": _average(by_type, PUBLISHED_TYPES), "overall": _average(by_type, types)}
-        for method, by_type in grouped.items()
+        grouped[item.method][item.category].append(item)
+    categories = ratings.grouping.in_order(item.category for item in ratings.items)
+    overall = Average(key="overall", title="", categories=categories)
+    has_headline = any(a.key == "average" and set(a.categories) <= set(categories) for a in ratings.grouping.averages)
+    ranked_by = "average" if has_headline else "overall"
+    standings = {
+        method: Standing(
+            averages={average.key: _average(own, average, ratings) for average in ratings.grouping.averages},
+            overall=_average(own, overall, ratings),
+        )
+        for method, own in grouped.items()
     }
-    scores = {method: row[ranked_by]["score"] for method, row in standings.items() if row[ranked_by]}
-    for method, row in standings.items():
-        row["rank"] = 1 + sum(other > scores[method] for other in scores.values()) if method in scores else None
-    order = sorted(standings, key=lambda method: (-scores.get(method, -1), method))
-    return {
-        "methods": {m: {t: _cell([grouped[m][t]]) for t in types if t in grouped[m]} for m in order},
-        "standings": {method: standings[method] for method in order},
-        "types": types,
-        "ranked_by": ranked_by,
-        "items": len(ratings.items),
-        "ratings": sum(len(item.answers) for item in ratings.items),
-        "raters_per_item": ratings.raters_per_item,
-        "exclusion": ratings.exclusion.model_dump(),
-        "alpha": {
+    scores = {m: cell.score for m, row in standings.items() if (cell := row.cell(ranked_by)) and cell.score is not None}
+    places = ranks(list(scores.values()))
+    for method, score in scores.items():
+        standings[method].rank = places[score]
+    order = sorted(standings, key=lambda method: (standings[method].rank or math.inf, method))
+    return HumanSummary(
+        methods={
+            method: {name: _cell([_Stratum(own)], ratings) for name in categories if (own := grouped[method].get(name))}
+            for method in order
+        },
+        standings={method: standings[method] for method in order},
+        types=categories,
+        grouping=ratings.grouping,
+        ranked_by=ranked_by,
+        items=len(ratings.items),
+        ratings=sum(len(item.answers) for item in ratings.items),
+        raters_per_item=ratings.raters_per_item,
+        provisional=any(map(ratings.lacks_raters, ratings.items)),
+        exclusion=ratings.exclusion,
+        alpha={
             question.key: krippendorff_alpha([_answers(item, index) for item in ratings.items], "ordinal")
             for index, question in enumerate(QUESTIONS)
         },
-    }
+    )
 
 
 def _answers(item: RatedItem, index: int) -> list[int]:
     return [answer for answers in item.answers if (answer := answers[index]) is not None]
 
 
-def _average(by_type: dict[str, list[RatedItem]], types: Sequence[str]) -> Json | None:
-    if any(name not in by_type for name in types):
+def _average(by_category: Mapping[str, list[RatedItem]], average: Average, ratings: StudyRatings) -> HumanCell | None:
+    """In a pooled average a category weighs as many edits as its sample stands for."""
+    tagged = None if average.tag is None else set(ratings.tags.get(average.tag, ()))
+    strata = []
+    for name in average.categories:
+        drawn = by_category.get(name, [])
+        items = [item for item in drawn if tagged is None or item.id in tagged]
+        if items:
+            stands_for = ratings.population.get(name, len(drawn)) * len(items) / len(drawn)
+            strata.append(_Stratum(items, stands_for if average.pooled else 1.0))
+        elif not (drawn and average.pooled):
+            return None
+    cell = _cell(strata, ratings) if strata else None
+    return None if cell is None or cell.score is None else cell
+
+
+def _cell(strata: Sequence[_Stratum], ratings: StudyRatings) -> HumanCell:
+    items = [item for stratum in strata for item in stratum.items]
+    score = _score(strata, ratings.photos)
+    return HumanCell(
+        **(score.as_json() if score else {}),
+        ratings=sum(len(item.answers) for item in items),
+        missing=sum(item.missing for item in items),
+        unrated=sum(item.score is None for item in items),
+        provisional=any(map(ratings.lacks_raters, items)),
+        q1=_mean_answer(strata, 0, ratings.photos),
+        q2=_mean_answer(strata, 1, ratings.photos),
+        q3=_mean_answer(strata, 2, ratings.photos),
+    )
+
+
+def _score(strata: Sequence[_Stratum], photos: Mapping[str, str]) -> Estimate | None:
+    """The rated items stand for all that have an image, so missing images weigh what they do in the sample."""
+    if any(stratum.coverage and not any(item.answers for item in stratum.items) for stratum in strata):
         return None
-    cell = _cell([by_type[name] for name in types])
-    return None if cell["score"] is None else cell
+    plain = _mean(strata, lambda item: item.score, photos)
+    if not any(stratum.coverage < 1 and any(item.score is None for item in stratum.items) for stratum in strata):
+        return plain
+    coverage = _mean(strata, lambda item: float(not item.missing), photos)
+    with_images = [_Stratum(stratum.items, stratum.weight * stratum.coverage) for stratum in strata]
+    rated = _mean(with_images, lambda item: None if item.missing else item.score, photos)
+    assert plain and coverage and rated
+    # The score is the product of the two, and their distances to each bound add in quadrature.
+    value = coverage.value * rated.value
+    below = math.hypot(coverage.value * (rated.value - rated.low), rated.value * (coverage.value - coverage.low))
+    above = math.hypot(coverage.value * (rated.high - rated.value), rated.value * (coverage.high - coverage.value))
+    return plain._replace(value=value, low=max(value - below, 0.0), high=min(value + above, 1.0))
 
 
-def _cell(groups: list[list[RatedItem]]) -> Json:
-    """The plain mean over `groups`, which are edit types."""
-    items = [item for group in groups for item in group]
-    # Missing images alone would give a score of 0 before anyone has looked at the others.
-    started = all(any(item.answers for item in group) or all(item.missing for item in group) for group in groups)
-    scored = [[(item.score, item.image_id) for item in group if item.score is not None] for group in groups]
-    cell = _estimate("score", scored if started else [], top=1) | {
-        "ratings": sum(len(item.answers) for item in items),
-        "missing": sum(item.missing for item in items),
-        "unrated": sum(item.score is None for item in items),
-    }
-    for index, question in enumerate(QUESTIONS):
-        means = [[(fmean(given), i.image_id) for i in group if (given := _answers(i, index))] for group in groups]
-        cell[question.key] = _estimate("mean", [group for group in means if group], top=3)
-    return cell
+def _mean_answer(strata: Sequence[_Stratum], index: int, photos: Mapping[str, str]) -> MeanAnswer:
+    found = _mean(strata, lambda item: fmean(given) if (given := _answers(item, index)) else None, photos, top=3)
+    figures = found.as_json() if found else {"score": None}
+    return MeanAnswer(mean=figures.pop("score"), **figures)
 
 
-def _estimate(name: str, groups: list[list[tuple[float, str]]], top: int) -> Json:
-    if not groups:
-        return {name: None, "low": None, "high": None, "n": 0, "photos": 0}
-    samples = [([value for value, _ in group], [photo for _, photo in group]) for group in groups]
-    found = average_interval(samples, (0, top)).as_json()
-    return {name: found.pop("score"), **found}
+def _mean(
+    strata: Sequence[_Stratum], measure: Callable[[RatedItem], float | None], photos: Mapping[str, str], top: int = 1
+) -> Estimate | None:
+    """The weighted mean of the strata that have values. One photo under several ids is one cluster."""
+    measured = [
+        (stratum.weight, pairs)
+        for stratum in strata
+        if (pairs := [(value, item.image_id) for item in stratum.items if (value := measure(item)) is not None])
+    ]
+    if not measured:
+        return None
+    usual_weight = fmean(weight for weight, _ in measured)
+    samples = [
+        ([value * weight / usual_weight for value, _ in pairs], [photos.get(photo, photo) for _, photo in pairs])
+        for weight, pairs in measured
+    ]
+    return average_interval(samples, (0, top))

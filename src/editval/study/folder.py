@@ -3,29 +3,30 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError
 
 from editval.model.edits import Edit
-from editval.model.records import EditRecord, Record, first_problem
+from editval.model.records import Grouping, Record, first_problem
 from editval.store import atomic
-from editval.store.guards import check_version, sole_writer
+from editval.store.guards import check_ownership, check_version, sole_writer
+from editval.study.migrations import upgrade_design
 from editval.support.errors import InputError
 from editval.support.textfiles import read_json
+from editval.vocabulary.what_stays import kept_subject
 
 STUDY_FORMAT = "editval-study"
-STUDY_FORMAT_VERSION = 1
+STUDY_FORMAT_VERSION = 2
 DESIGN_FILE = "study.json"
 IMAGES = "images"
 #: Where the images lie until all of them are written.
 UNFINISHED = ".creating"
 MAX_MIB = 512
 
-_IGNORED = {".ds_store", "thumbs.db", "desktop.ini", ".lock", UNFINISHED}
-
 #: Says nothing of the method, the edit or whether the item is a check. An image's file is its name and ".png".
 BlindName = Annotated[str, Field(pattern=r"^i[0-9a-f]{20}$")]
+#: Only a version 1 study has `marked` checks.
 CheckKind = Literal["unchanged", "marked", "ruined"]
 
 
@@ -35,10 +36,20 @@ class Task(Record):
     id: BlindName
     source: BlindName | None = None
     prompt: str = ""
+    #: The main object that the second question is about. Without one, that question is not asked.
     subject: str = ""
 
 
-class Item(Task, EditRecord):
+class Item(Task):
+    """One method's output for one edit. Its `prompt` is the instruction that the method was given."""
+
+    edit_id: str
+    category: str
+    class_name: str = Field("", validation_alias="class", serialization_alias="class")
+    edit_type: str = ""
+    image_id: str
+    from_state: str = Field("", validation_alias="from", serialization_alias="from")
+    to: str = ""
     method: str
     variant: str = ""
     missing: bool = False
@@ -46,7 +57,14 @@ class Item(Task, EditRecord):
 
     @property
     def edit(self) -> Edit:
-        return Edit(self.class_name, self.edit_type, self.image_id, self.to, self.from_state)
+        meaning = (self.class_name, self.edit_type, self.image_id, self.to, self.from_state)
+        return Edit(*meaning, id=self.edit_id, instruction=self.prompt, category=self.category)
+
+    @classmethod
+    def of(cls, edit: Edit, **others: Any) -> Self:
+        same = ("category", "class_name", "edit_type", "image_id", "from_state", "to")
+        fields = {name: getattr(edit, name) for name in same}
+        return cls(**fields, edit_id=edit.id, prompt=edit.instruction, subject=kept_subject(edit), **others)
 
 
 class Check(Task):
@@ -57,6 +75,7 @@ class Rule(Record):
     """Whose answers are left out."""
 
     exclude: bool = True
+    forgive_one_slip: bool = True
     min_seconds: float = Field(default=3.0, ge=0)
 
 
@@ -68,8 +87,13 @@ class Design(Record):
     benchmark_name: str | None = None
     benchmark_sha256: str | None = None
     photos: dict[str, str] = Field(default_factory=dict)
-    #: The keys of the edits that the sample was drawn from.
-    population: list[tuple[str, str, str, str]] = Field(default_factory=list)
+    grouping: Grouping = Field(default_factory=Grouping)
+    #: By category, the ids of the edits that the sample was drawn from.
+    population: dict[str, list[str]] = Field(default_factory=dict)
+    #: For each tag, the ids of the sampled edits that have it.
+    tags: dict[str, list[str]] = Field(default_factory=dict)
+    #: The run that the study was made from, relative to the study's folder.
+    run: str | None = None
     seed: int | None = None
     per_type: int | None = None
     prompts_version: int | None = None
@@ -102,6 +126,7 @@ def image_path(folder: Path, name: str) -> Path:
 
 
 def read_design(folder: Path) -> Design:
+    _check_reachable(folder)
     path = folder / DESIGN_FILE
     if not path.is_file():
         reason = f"it has no {DESIGN_FILE}" if folder.exists() else "no such folder"
@@ -111,9 +136,11 @@ def read_design(folder: Path) -> Design:
         raise InputError(f"{path} is not the design of an editval study")
     check_version(data, STUDY_FORMAT_VERSION, path)
     try:
-        return Design.model_validate(data)
+        return Design.model_validate(upgrade_design(data))
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from error
+    except (TypeError, ValueError, KeyError) as error:
+        raise InputError(f"{path} is not a whole study of format version 1: {error!r}") from error
 
 
 def read_showable_design(folder: Path) -> Design:
@@ -133,17 +160,21 @@ def write_design(folder: Path, design: Design) -> None:
     atomic.write_json(folder / DESIGN_FILE, design.model_dump(mode="json"))
 
 
-def is_vacant(folder: Path) -> bool:
-    if not folder.is_dir():
-        return not folder.exists()
-    return all(path.name.lower() in _IGNORED or path.match(".*.partial") for path in folder.iterdir())
-
-
 def check_vacant(folder: Path) -> None:
-    if (folder / DESIGN_FILE).exists():
+    _check_reachable(folder)
+    if check_ownership(folder, DESIGN_FILE, STUDY_FORMAT, "a study", option="--study", harmless=[UNFINISHED]):
         raise InputError(f"{folder} already holds a study, which is left alone; choose another --study")
-    if not is_vacant(folder):
-        raise InputError(f"{folder} is not an empty folder or a study, so it is left alone; choose another --study")
+
+
+def _check_reachable(folder: Path) -> None:
+    """`Path.exists` takes a loop of links, or a link to nothing, for a free name."""
+    try:
+        folder.stat()
+    except FileNotFoundError as error:
+        if folder.is_symlink():
+            raise InputError(f"the study {folder} is a link to {folder.readlink()}, which does not exist") from error
+    except OSError as error:
+        raise InputError(f"cannot reach the study {folder}: {error.strerror}") from error
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Recovering the method and the edit from the image address of a 2023 study."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 from urllib.parse import unquote_plus, urlsplit
 
@@ -9,9 +10,11 @@ from editval.benchmarks.editval.layouts import NestedLayout
 from editval.benchmarks.layout import variant_name
 from editval.model.edits import Edit
 from editval.study.folder import Item, blind_name
+from editval.support.errors import InputError
 from editval.support.fingerprint import digest_json
 from editval.support.names import fold, fold_id
 from editval.vocabulary.edit_types import EDIT_TYPES
+from editval.vocabulary.prompts import prompts_for
 
 MAX_ADDRESS = 2048
 
@@ -35,6 +38,11 @@ class Recovery:
     """With an edit list, edits are spelt as it spells them. Without one, the address and the prompt must do."""
 
     def __init__(self, benchmark: Benchmark | None) -> None:
+        if benchmark and not all(edit.is_nested for edit in benchmark.all_edits):
+            raise InputError(
+                f"{benchmark.name} is a table, and a 2023 study's addresses name the edits of a nested list. "
+                "For the results of `editval study export`, give that study's folder as --study"
+            )
         self._layouts = benchmark and NestedLayout(benchmark.all_edits)
 
     def item(self, address: str, prompt: str, class_name: str) -> Item:
@@ -52,18 +60,8 @@ class Recovery:
             to, variant = _split_setting(rest, prompt)
             edit = Edit(class_name, edit_type, image_id, to)
         identity = [method, edit_type, fold_id(image_id), variant_name(rest)]  # one image, however it is described
-        return Item(
-            id=blind_name(digest_json(identity)),
-            prompt=prompt,
-            subject=edit.subject,
-            class_name=edit.class_name,
-            edit_type=edit.edit_type,
-            image_id=edit.image_id,
-            from_state=edit.from_state,
-            to=edit.to,
-            method=method,
-            variant=variant,
-        )
+        edit = replace(edit, instruction=prompt or edit.instruction or prompts_for(edit).instruction)
+        return Item.of(edit, id=blind_name(digest_json(identity)), method=method, variant=variant)
 
 
 def _after(text: str, head: str) -> str:

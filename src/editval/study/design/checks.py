@@ -8,7 +8,6 @@ from PIL import Image, ImageDraw
 
 from editval.model.edits import Edit
 from editval.study.folder import CheckKind
-from editval.vocabulary.prompts import prompts_for
 
 KINDS: tuple[CheckKind, ...] = ("unchanged", "marked", "ruined")
 ITEMS_PER_CHECK = 12
@@ -30,7 +29,7 @@ class CheckPlan(NamedTuple):
     def prompt(self) -> str:
         if self.kind == "marked":
             return f"Add a {self.color} circle in the {self.corner} corner of the picture"
-        return prompts_for(self.edit).instruction
+        return self.edit.instruction
 
     def draw(self, source: Image.Image) -> Image.Image:
         if self.kind == "ruined":

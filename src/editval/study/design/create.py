@@ -15,13 +15,15 @@ from editval.benchmarks.methods import Method, Output
 from editval.imaging.decode import encode, open_image, read_bytes
 from editval.model.edits import Edit
 from editval.store import atomic
+from editval.store.guards import is_vacant
 from editval.study import folder as files
-from editval.study.checks import CheckPlan, plan_checks, usual_check_count
+from editval.study.design.checks import CheckPlan, plan_checks, usual_check_count
 from editval.study.folder import Check, Design, Item, Rule, blind_name
 from editval.support.errors import InputError, UnreadableImageError
 from editval.support.events import Progress, log
 from editval.support.fingerprint import digest_bytes, digest_file, digest_json
-from editval.vocabulary.prompts import PROMPTS_VERSION, prompts_for
+from editval.vocabulary.prompts import PROMPTS_VERSION
+from editval.vocabulary.what_stays import kept_subject
 
 #: Larger images are scaled down to this many pixels on their longer side.
 MAX_SIDE = 1536
@@ -31,9 +33,9 @@ _THREADS = 4
 def draw_sample(edits: Sequence[Edit], per_type: int | None, seed: int) -> list[Edit]:
     """A simple random sample of each type. The list's order does not change it, and a larger one contains it."""
     by_type: dict[str, list[Edit]] = defaultdict(list)
-    for edit in sorted(edits, key=lambda edit: digest_json([seed, edit.key])):
-        by_type[edit.edit_type].append(edit)
-    return sorted((edit for drawn in by_type.values() for edit in drawn[:per_type]), key=lambda edit: edit.key)
+    for edit in sorted(edits, key=lambda edit: digest_json([seed, edit.identity])):
+        by_type[edit.category].append(edit)
+    return sorted((edit for drawn in by_type.values() for edit in drawn[:per_type]), key=lambda edit: edit.identity)
 
 
 def create_study(
@@ -50,8 +52,8 @@ def create_study(
 ) -> Design:
     population = _common_edits(benchmark, methods)
     sample = draw_sample(population, per_type, seed)
-    chosen = set(sample)
-    outputs = [(method.name, output) for method in methods for output in _attempted(method) if output.edit in chosen]
+    chosen = {edit.id for edit in sample}
+    outputs = [(method.name, output) for method in methods for output in _attempted(method) if output.edit.id in chosen]
     photos = {edit.image_id: benchmark.photos[edit.image_id] for edit in sample}
     photo_digests = {image_id: digest_file(path) for image_id, path in photos.items()}
     digests = [_digest(output) for _, output in outputs]
@@ -62,16 +64,10 @@ def create_study(
         return blind_name(digest_json([salt, *parts]))
 
     items = [
-        Item(
-            id=name("item", method, output.edit.key, output.variant),
+        Item.of(
+            output.edit,
+            id=name("item", method, output.edit.identity, output.variant),
             source=name("source", output.edit.image_id),
-            prompt=prompts_for(output.edit).instruction,
-            subject=output.edit.subject,
-            class_name=output.edit.class_name,
-            edit_type=output.edit.edit_type,
-            image_id=output.edit.image_id,
-            from_state=output.edit.from_state,
-            to=output.edit.to,
             method=method,
             variant=output.variant,
             missing=digest is None,
@@ -79,13 +75,24 @@ def create_study(
         )
         for (method, output), digest in zip(outputs, digests, strict=True)
     ]
+    wordings = {(item.edit_id, item.prompt) for item in items if not item.missing}
+    if len(wordings) > len({edit_id for edit_id, _ in wordings}):
+        log.warning("the methods were given different wordings of the same edits, which raters see and can tell apart")
     count = usual_check_count(sum(not item.missing for item in items)) if checks is None else checks
-    plans = {name("check", number): plan for number, plan in enumerate(plan_checks(sample, count, seed))}
+    plans = {
+        name("check", number): plan
+        for number, plan in enumerate(plan_checks([item.edit for item in items], count, seed))
+    }
     design = Design(
         benchmark_name=benchmark.name,
         benchmark_sha256=benchmark.digest,
         photos=photo_digests,
-        population=sorted(edit.key for edit in population),
+        grouping=benchmark.grouping,
+        population={
+            name: sorted(e.id for e in population if e.category == name)
+            for name in benchmark.grouping.in_order(e.category for e in population)
+        },
+        tags={tag: [e.id for e in sample if tag in e.tags] for tag in sorted({t for e in sample for t in e.tags})},
         seed=seed,
         per_type=per_type,
         prompts_version=PROMPTS_VERSION,
@@ -93,7 +100,13 @@ def create_study(
         rule=rule,
         items=items,
         checks=[
-            Check(id=key, source=name("source", p.edit.image_id), prompt=p.prompt, subject=p.edit.subject, kind=p.kind)
+            Check(
+                id=key,
+                source=name("source", p.edit.image_id),
+                prompt=p.prompt,
+                subject=kept_subject(p.edit),
+                kind=p.kind,
+            )
             for key, p in plans.items()
         ],
     )
@@ -109,22 +122,24 @@ def create_study(
 
 def _common_edits(benchmark: Benchmark, methods: Sequence[Method]) -> list[Edit]:
     """A method that `editval edit` made for a selection narrows the study, so that all are rated on the same edits."""
-    common = set(benchmark.edits).intersection(*({output.edit for output in method.outputs} for method in methods))
+    common = {edit.id for edit in benchmark.edits}.intersection(
+        *({output.edit.id for output in method.outputs} for method in methods)
+    )
     if not common:
         raise InputError("the methods were made for different selections, with no edit in common")
     if len(common) < len(benchmark):
         log.warning(f"the sample is drawn from the {len(common)} edits that every method was made for")
-    return [edit for edit in benchmark.edits if edit in common]
+    return [edit for edit in benchmark.edits if edit.id in common]
 
 
 def _attempted(method: Method) -> list[Output]:
     """A type with no files at all was not run, as in `editval score`: it gets no score, where a gap would get a 0."""
-    types = {output.edit.edit_type for output in method.outputs if output.path is not None}
+    types = {output.edit.category for output in method.outputs if output.path is not None}
     if not types:
         raise InputError(f"{method.name} has no image for any selected edit; `editval inspect` shows what it has")
-    if not_run := sorted({output.edit.edit_type for output in method.outputs} - types):
+    if not_run := sorted({output.edit.category for output in method.outputs} - types):
         log.warning(f"{method.name} has no files for {', '.join(not_run)}, and gets no score there")
-    return [output for output in method.outputs if output.edit.edit_type in types]
+    return [output for output in method.outputs if output.edit.category in types]
 
 
 def _digest(output: Output) -> str | None:
@@ -179,7 +194,7 @@ def _write(
                 shutil.rmtree(staging, ignore_errors=True)
             files.write_design(folder, design)
     except InputError:
-        if is_new and files.is_vacant(folder):
+        if is_new and is_vacant(folder):
             with suppress(OSError):
                 (folder / ".lock").unlink(missing_ok=True)
                 folder.rmdir()

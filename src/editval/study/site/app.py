@@ -11,10 +11,10 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response as Reply
 
 from editval.model.human import QUESTIONS
+from editval.study.analysis.overview import progress_of, raters_of, ratings_csv
 from editval.study.folder import Task, image_path
-from editval.study.overview import progress_of, raters_of, ratings_csv
-from editval.study.pool import Pool, Rater, Turn
 from editval.study.quality import rule_text
+from editval.study.site.pool import Pool, Rater, Turn
 from editval.support.errors import EditValError
 from editval.support.events import log
 
@@ -35,7 +35,7 @@ _HEADERS = {
 
 
 def make_app(folder: Path, pool: Pool, completion_code: str | None = None, public_url: str | None = None) -> Flask:
-    app = Flask(__name__)
+    app = Flask("editval.study")  # where the templates and static files are
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.jinja_env.globals["questions"] = QUESTIONS
     app.register_blueprint(_entrance(pool))

@@ -15,8 +15,8 @@ import waitress
 
 from editval.study.database import Database
 from editval.study.folder import read_showable_design
-from editval.study.pool import Pool
-from editval.study.site import MAX_BODY_BYTES, PROLIFIC_QUERY, make_app
+from editval.study.site.app import MAX_BODY_BYTES, PROLIFIC_QUERY, make_app
+from editval.study.site.pool import Pool
 from editval.support.errors import InputError
 from editval.support.events import log
 

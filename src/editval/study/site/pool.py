@@ -9,8 +9,8 @@ from itertools import count, takewhile
 from typing import NamedTuple
 
 from editval.model.human import Answers
-from editval.study.checks import ITEMS_PER_CHECK, KINDS
 from editval.study.database import Database, Rating, read_ratings
+from editval.study.design.checks import ITEMS_PER_CHECK, KINDS
 from editval.study.folder import Design, Task
 from editval.study.quality import assess_raters
 
@@ -66,7 +66,8 @@ class Pool:
             number = db.execute("SELECT coalesce(max(id), 0) + 1 FROM raters").fetchone()[0]
             if not known and number <= MAX_RATERS:
                 db.execute(
-                    "INSERT INTO raters VALUES (?, ?, ?, ?, ?, ?, 0)",
+                    """INSERT INTO raters (id, origin, name, secret, prolific_study, prolific_session)
+                    VALUES (?, ?, ?, ?, ?, ?)""",
                     (number, origin, name or f"rater {number}", secrets.token_hex(16), study, session),
                 )
                 known = _raters(db, "id = ?", number)
@@ -139,7 +140,7 @@ class Pool:
             return stored > 0
 
     def _excluded_among(self, ratings: list[Rating]) -> set[int]:
-        return {rater.id for rater in assess_raters(self.design, ratings) if rater.flags and self.design.rule.exclude}
+        return {rater.id for rater in assess_raters(self.design, ratings) if not rater.counted}
 
     def _wanted(self, db: sqlite3.Connection, rater: Rater, rated: list[str]) -> list[str]:
         """The items that need this rater: the least rated first, and otherwise in the rater's own shuffled order."""

@@ -15,14 +15,15 @@ from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.photos import find_photos
 from editval.model.human import Answers
 from editval.study import folder as files
-from editval.study.addresses import Recovery, address_parts
-from editval.study.answers import is_answer_column, read_answers
+from editval.study.crowd.addresses import Recovery, address_parts
+from editval.study.crowd.answers import is_answer_column, read_answers
 from editval.study.database import Database
 from editval.study.folder import Design, Item
 from editval.support.csvfile import Row, read_table
 from editval.support.errors import InputError
 from editval.support.fingerprint import digest_file, digest_json
 from editval.support.names import fold
+from editval.vocabulary.edit_types import BY_EDIT_TYPE
 
 _ADDRESS, _PROMPT, _CLASS = "Input.url_edit", "Input.prompt", "Input.class_name"
 _WORKER, _USERNAME, _TICKET = "WorkerId", "Turkle.Username", "AssignmentId"
@@ -75,7 +76,7 @@ def import_results(paths: Sequence[Path], folder: Path, benchmark: Benchmark | N
     outcome = Imported(created=not (folder / files.DESIGN_FILE).exists())
     if outcome.created:
         files.check_vacant(folder)
-    design = Design(imported=True) if outcome.created else files.read_design(folder)
+    design = Design(imported=True, grouping=BY_EDIT_TYPE) if outcome.created else files.read_design(folder)
     found: dict[str, Item] = {}
     place = _recovering(benchmark, found) if design.imported else _looking_up(design)
     entries = [entry for path in paths for entry in _read(path, place, outcome)]
@@ -177,7 +178,7 @@ def _nothing_placed(paths: Sequence[Path], outcome: Imported) -> str:
 def _extend(folder: Path, items: list[Item], benchmark: Benchmark | None) -> None:
     """Items go in before their ratings, so an interrupted import leaves no rating without its item."""
     exists = (folder / files.DESIGN_FILE).exists()
-    before = files.read_design(folder) if exists else Design(imported=True)
+    before = files.read_design(folder) if exists else Design(imported=True, grouping=BY_EDIT_TYPE)
     design = before.model_copy()
     known, new = {item.id: item for item in before.items}, {item.id: item for item in items}
     if benchmark is not None:

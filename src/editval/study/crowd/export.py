@@ -16,7 +16,7 @@ from editval.support.errors import InputError
 COLUMNS = ("url_org", "url_edit", "prompt", "class_name")
 TEMPLATE_FILE = "template.html"
 
-_HERE = Path(__file__).parent
+_HERE = Path(__file__).parents[1]
 _MARK = "<!-- editval crowd template, format version 1 -->"
 # Markup, a platform's own placeholders, what Mechanical Turk refused, and the start of a spreadsheet formula.
 _UNSAFE = re.compile(r"""[&<>"'`$\\{}\x00-\x1f\U00010000-\U0010ffff]|^[=+@-]""")

@@ -1,0 +1,1 @@
+"""Making a study: its sample, its attention checks and its blinded pictures."""
