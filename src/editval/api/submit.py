@@ -1,6 +1,7 @@
 """Making the file that adds a method to a leaderboard."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -8,14 +9,16 @@ from pydantic import ValidationError
 from editval.api.benchmark import StrPath
 from editval.api.results import read_ratings, read_results
 from editval.model.human import StudyRatings
-from editval.model.records import MethodInfo, Photo, ScoreRow, first_problem
+from editval.model.records import first_problem
+from editval.stats.entries import Entry, entries_of
+from editval.stats.settings import with_settings
 from editval.store.consistency import ratings_problem
+from editval.store.publishing import public_manifest, public_row
 from editval.store.runs import Run
 from editval.store.submissions import Description, Result, write_submission
 from editval.support.errors import InputError
 from editval.support.events import log
-from editval.support.names import resolve
-from editval.support.redact import public_generation, redact_text
+from editval.support.redact import redact_text
 
 
 def submit(
@@ -27,55 +30,54 @@ def submit(
     name: str | None = None,
     description: str = "",
     url: str | None = None,
+    each_setting: bool = False,
 ) -> Result:
-    """Write `methods` (by default all but the controls) to `out`. `name` replaces the name of a single one."""
-    source = read_results(run)[0].run
-    known = {method.name: method for method in source.manifest.methods}
-    chosen = [resolve(asked, known, "method") for asked in methods or ()]
-    names = {old: old for old in chosen or (old for old, method in known.items() if not method.control)}
-    if not names:
-        raise InputError(f"{source.path} has only controls")
+    """Write `methods` (by default all but the controls) to `out`. `name` replaces the name of a single one.
+
+    A method may be one setting of a sweep, as in `ours@strength=0.5`. With `each_setting`, every setting is one.
+    """
+    source = read_results(run)[0]
+    (entries,), named = with_settings([entries_of([source])], methods or (), each_setting=each_setting)
+    asked = set(chain(*named.values()))
+    chosen = {entry.name: entry for entry in entries if (entry.name in asked if asked else not entry.method.control)}
+    if not chosen:
+        raise InputError(f"{source.run.path} has only controls")
     if name is not None:
-        if len(names) > 1:
-            raise InputError(f"--name is for one method; choose it with --method from {', '.join(names)}")
+        if len(chosen) > 1:
+            raise InputError(f"--name is for one method; choose it with --method from {', '.join(chosen)}")
         if not name.strip() or not name.isprintable() or len(name) > 200:
             raise InputError("--name needs 1 to 200 printable characters")
-        names = dict.fromkeys(names, name.strip())
+        chosen = {name.strip(): entry for entry in chosen.values()}
     try:
         about = Description(description=description, url=url)
     except ValidationError as error:
         problem = first_problem(error)
         raise InputError("--url must start with http:// or https://" if "pattern" in problem else problem) from error
 
-    rows = [_public(row, names[row.method]) for row in source.rows if row.method in names]
+    rows = [public_row(row, new) for new, entry in chosen.items() for row in entry.rows]
     if errors := sum(row.status == "error" for row in rows):
         log.warning(f"the judge failed on {errors} outputs, so their method will not be ranked; score again first")
-    benchmark = source.manifest.benchmark
-    photos = {image_id: Photo(sha256=photo.sha256) for image_id, photo in benchmark.photos.items()}
-    infos = [
-        MethodInfo(name=new, control=known[old].control, generation=public_generation(known[old].generation))
-        for old, new in names.items()
-    ]
-    public = benchmark.model_copy(update={"photos": photos, "name": redact_text(benchmark.name)})
-    protocol = source.manifest.protocol.model_copy(update={"judge": redact_text(source.manifest.protocol.judge)})
-    manifest = source.manifest.model_copy(update={"benchmark": public, "protocol": protocol, "methods": infos})
-    ratings = None if study is None else _own_ratings(Path(study), names)
+    infos = [entry.method.model_copy(update={"name": new}) for new, entry in chosen.items()]
+    manifest = public_manifest(source.run.manifest, infos)
+    ratings = None if study is None else _own_ratings(Path(study), chosen)
     if ratings and (mismatch := ratings_problem(manifest, rows, ratings)):
-        raise InputError(f"{study} does not belong with {source.path}: {mismatch}")
-    result = Result(Run(Path(out), manifest, rows), True, dict.fromkeys(names.values(), about), ratings)
+        raise InputError(f"{study} does not belong with {source.run.path}: {mismatch}")
+    result = Result(Run(Path(out), manifest, rows), True, dict.fromkeys(chosen, about), ratings)
     write_submission(result)
     return result
 
 
-def _public(row: ScoreRow, method: str) -> ScoreRow:
-    private: dict[str, object] = {"file": None, "boxes": [], "evidence": {}}
-    return row.model_copy(update={"method": method, "reason": redact_text(row.reason), **private})
-
-
-def _own_ratings(study: Path, names: dict[str, str]) -> StudyRatings:
+def _own_ratings(study: Path, chosen: Mapping[str, Entry]) -> StudyRatings:
     ratings = read_ratings(study)
-    items = [item.model_copy(update={"method": names[item.method]}) for item in ratings.items if item.method in names]
+    items = [
+        item.model_copy(update={"method": new})
+        for new, entry in chosen.items()
+        for item in ratings.items
+        if item.method == entry.method.name and (entry.setting is None or (item.id, item.variant) in entry.outputs)
+    ]
     if not items:
+        wanted = ", ".join(entry.name for entry in chosen.values())
         rated = ", ".join(sorted({item.method for item in ratings.items}))
-        raise InputError(f"{study} has no items of {', '.join(names)}; its methods are {rated}")
-    return ratings.model_copy(update={"items": items})
+        raise InputError(f"{study} has no items of {wanted}; its methods are {rated}")
+    listed = ratings.benchmark_name and redact_text(ratings.benchmark_name)
+    return ratings.model_copy(update={"items": items, "benchmark_name": listed})

@@ -6,6 +6,7 @@ The variance comes from leaving out one photo at a time, which needs no random n
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -27,8 +28,13 @@ class Estimate(NamedTuple):
     photos: int
 
     def as_json(self) -> dict[str, Any]:
-        value, low, high = (round(number, 12) + 0.0 for number in self[:3])
+        value, low, high = map(rounded, self[:3])
         return {"score": value, "low": low, "high": high, "n": self.n, "photos": self.photos}
+
+
+def rounded(number: float) -> float | None:
+    """Without the noise of arithmetic, so that equal scores tie. JSON has no infinity."""
+    return round(number, 12) + 0.0 if math.isfinite(number) else None
 
 
 class Spread(NamedTuple):
@@ -68,16 +74,23 @@ def average_interval(samples: Sequence[Sample], bounds: tuple[float, float] = (0
         / found.effective_photos
     )
     trials = (share * (1 - share) + prior) / (found.variance / span**2 + prior / found.effective_photos)
-    pull = t_quantile(found.effective_photos + 1, ALPHA) ** 2 / trials
+    low, high = wilson(share, t_quantile(found.effective_photos + 1, ALPHA) ** 2 / trials)
+    return Estimate(least + span * share, least + span * low, least + span * high, found.n, found.photos)
+
+
+def wilson(share: float, pull: float) -> tuple[float, float]:
+    """Wilson's interval. `pull` is the square of the quantile, divided by the number of trials."""
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    low, high = max(min(centre - half, share), 0.0), min(max(centre + half, share), 1.0)
-    return Estimate(least + span * share, least + span * low, least + span * high, found.n, found.photos)
+    return max(min(centre - half, share), 0.0), min(max(centre + half, share), 1.0)
 
 
 def difference_interval(samples: Sequence[Sample], alpha: float = ALPHA) -> Estimate:
     """The plain mean of samples of paired differences, each from -1 to 1, with an interval that misses at `alpha`."""
-    found = spread(samples, 2)
+    return share_difference(spread(samples, 2), alpha)
+
+
+def share_difference(found: Spread, alpha: float = ALPHA) -> Estimate:
     # A fraction of a photo is added, won half by each method, as Agresti and Min do for single pairs. So two methods
     # that agree on every edit are not called equal, and a clean sweep is not called certain.
     photos, prior = found.effective_photos, _DIFFERENCE_PRIOR
@@ -129,6 +142,7 @@ def spread(samples: Sequence[Sample], span: float) -> Spread:
     )
 
 
+@lru_cache(maxsize=4096)
 def t_quantile(freedom: float, alpha: float) -> float:
     """Student's t is further from zero than this with probability `alpha`, for 2 or more degrees of freedom.
 

@@ -1,117 +1,133 @@
 """Which methods differ: paired differences on the edits that both have, corrected for how many are looked at."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from statistics import NormalDist
+from typing import Any, Literal
 
-from editval.model.edits import EditKey
+from editval.model.comparison import Comparison, Gap, Pair
 from editval.model.records import Manifest, ScoreRow
-from editval.stats import scores
-from editval.stats.intervals import ALPHA, Sample, difference_interval, photos_needed
+from editval.model.summary import Measure
+from editval.stats.continuous import Scale, continuous_difference
+from editval.stats.intervals import ALPHA, Estimate, Spread, photos_needed, rounded, share_difference, t_quantile
+from editval.stats.measures import APPLIED, scale_of
+from editval.stats.paired_spreads import paired_spreads
+from editval.stats.paired_values import PairedValues, Scope
+from editval.stats.summary import collector_paused
 from editval.support.names import counted
-from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
-Json = dict[str, Any]
-AVERAGES = ("average", "overall")
-
-
-class _Cell(NamedTuple):
-    state: scores.State
-    values: dict[EditKey, float]
+#: How often a test finds a gap that it "could have found".
+POWER = 0.8
+_POWER_QUANTILE = NormalDist().inv_cdf(POWER)
 
 
-def compare_methods(
+def compare_methods(manifest: Manifest, rows: Iterable[ScoreRow], names: Sequence[str]) -> dict[str, Any]:
+    return compare_pairs(manifest, rows, names, APPLIED).as_json()
+
+
+@collector_paused()
+def compare_pairs(
     manifest: Manifest,
     rows: Iterable[ScoreRow],
     names: Sequence[str],
-    measure: scores.Measure = scores.applied,
+    measure: Measure,
+    *,
     against: str | None = None,
-) -> Json:
-    """Every pair of `names`, or each one `against` one of them. All corrected intervals hold together at 95%."""
-    digests = scores.photo_digests(manifest)
-    by_method = scores.split(rows, "method")
-    cells = {name: _cells(by_method.get(name, []), measure) for name in names}
-    pairs = list(combinations(names, 2)) if against is None else [(n, against) for n in names if n != against]
-    plans = [dict(_plan(cells[first], cells[second])) for first, second in pairs]
+    primary: Collection[str] = (),
+) -> Comparison:
+    """Every pair of `names`, or each one `against` one of them. All corrected intervals hold together at 95%.
+
+    The leading difference of the `primary` pair stands outside that family, and is not corrected.
+    """
+    values = PairedValues(manifest, rows, names, measure)
+    numbers = range(len(names))
+    pairs = list(combinations(numbers, 2))
+    if against is not None:
+        pairs = [(number, names.index(against)) for number in numbers if names[number] != against]
+    plans = {pair: values.plan(*pair) for pair in pairs}
+    declared = {(pair, plan.lead) for pair, plan in plans.items() if {names[n] for n in pair} == set(primary)}
+
+    wanted: dict[Scope, list[tuple[int, int]]] = defaultdict(list)
+    for pair, plan in plans.items():
+        for scope in plan.scopes:
+            if not scope.obstacle:
+                wanted[scope].append(pair)
     # Bonferroni's correction, with half of the 5% kept for the averages: they are few, and are what is asked first.
-    family = Counter(scope in AVERAGES for plan in plans for scope, types in plan.items() if not isinstance(types, str))
-    results = []
-    for (first, second), plan in zip(pairs, plans, strict=True):
-        a, b = cells[first], cells[second]
-        samples: dict[str, Sample] = {}
-        differences: Json = {}
-        same_edits = True
-        for scope, types in plan.items():
-            if isinstance(types, str):
-                differences[scope] = {"verdict": "not_compared", "words": f"not compared: {types}"}
-                continue
-            for edit_type in types:
-                if edit_type not in samples:
-                    own, other = a[edit_type].values, b[edit_type].values
-                    gaps = {key: value - other[key] for key, value in own.items() if key in other}
-                    samples[edit_type] = scores.sample(gaps, digests)
-                    same_edits &= len(own) == len(other) == len(gaps)
-            alpha = ALPHA / len(family) / family[scope in AVERAGES]
-            differences[scope] = {"types": types, **_difference([samples[t] for t in types], alpha, first, second)}
-        results.append({"first": first, "second": second, "same_edits": same_edits, "differences": differences})
-    return {"comparisons": family.total(), "pairs": results}
+    family = Counter(s.is_average for s, own in wanted.items() for pair in own if (pair, s.key) not in declared)
+
+    scale = scale_of(measure)
+    span = 2.0 if scale is None else scale.extremes and 2 * (scale.extremes[1] - scale.extremes[0])
+    gaps: dict[tuple[tuple[int, int], str], Gap] = {}
+    for scope, own in wanted.items():
+        for pair, found in zip(own, paired_spreads(values.parts(scope), own, span or None), strict=True):
+            alpha = ALPHA if (pair, scope.key) in declared else ALPHA / len(family) / family[scope.is_average]
+            low_wins, high_wins = (names[n] for n in (pair[::-1] if measure.higher_is_better else pair))
+            gaps[pair, scope.key] = _gap(scope, found, scale, alpha, low_wins, high_wins)
+    return Comparison(
+        measure,
+        family.total(),
+        [
+            Pair(
+                names[pair[0]],
+                names[pair[1]],
+                plan.same_edits,
+                {scope.key: gaps.get((pair, scope.key)) or _not_compared(scope) for scope in plan.scopes},
+                plan.lead,
+                (pair, plan.lead) in declared,
+            )
+            for pair, plan in plans.items()
+        ],
+    )
 
 
-def _cells(rows: list[ScoreRow], measure: scores.Measure) -> dict[str, _Cell]:
-    return {
-        edit_type: _Cell(
-            scores.state_of(Counter(row.status for row in own)), scores.edit_scores(own, measure, scores.edit_key)
-        )
-        for edit_type, own in scores.split(rows, "edit_type").items()
-    }
+def _not_compared(scope: Scope) -> Gap:
+    return Gap(scope.title, scope.is_average, "not_compared", f"not compared: {scope.obstacle}")
 
 
-def _plan(a: dict[str, _Cell], b: dict[str, _Cell]) -> Iterator[tuple[str, list[str] | str]]:
-    """For each average and type: the types that it is taken over, or why it cannot be taken."""
-    by_type: dict[str, list[str] | str] = {}
-    shared, incomplete = [], set()
-    for edit_type in scores.in_type_order([*a, *b]):
-        own, other = (cells.get(edit_type, _Cell("not_run", {})) for cells in (a, b))
-        states = {own.state, other.state}
-        if "unsupported" in states:
-            continue
-        if "not_run" in states:
-            by_type[edit_type] = "not run by both"
-        elif "incomplete" in states:
-            by_type[edit_type] = "incomplete; score again"
-            incomplete.add(edit_type)
-            shared.append(edit_type)
-        elif own.values.keys().isdisjoint(other.values):
-            by_type[edit_type] = "no edit in common"
-        else:
-            by_type[edit_type] = [edit_type]
-            shared.append(edit_type)
-    averages = {"average": list(PUBLISHED_TYPES)} if set(shared) >= set(PUBLISHED_TYPES) else {}
-    if len(shared) > 1 and shared != list(PUBLISHED_TYPES):
-        averages["overall"] = shared
-    for scope, types in averages.items():
-        yield scope, types if incomplete.isdisjoint(types) else "a type is incomplete"
-    yield from by_type.items()
-
-
-def _difference(samples: list[Sample], alpha: float, first: str, second: str) -> Json:
-    found, alone = difference_interval(samples, alpha), difference_interval(samples)
-    better = first if found.low > 0 else second if found.high < 0 else None
+def _gap(scope: Scope, found: Spread, scale: Scale | None, alpha: float, low_wins: str, high_wins: str) -> Gap:
+    """`low_wins` is the better method if the difference is negative, and `high_wins` if it is positive."""
+    corrected, alone = _interval(found, scale, alpha), _interval(found, scale, ALPHA)
+    low, high = rounded(corrected.low), rounded(corrected.high)
+    better = high_wins if (low or 0) > 0 else low_wins if (high or 0) < 0 else None
     evidence = f"{counted(found.n, 'edit')} on {counted(found.photos, 'photo')}"
+    verdict: Literal["differ", "not_separated", "too_few_photos"]
     if better is not None:
         verdict, words = "differ", f"{better} is better"
     elif found.photos < photos_needed(alpha):
         verdict, words = "too_few_photos", f"{evidence} cannot separate any two methods"
     else:
         verdict, words = "not_separated", f"{evidence} cannot separate them"
-    numbers = found.as_json()
-    return {
-        "verdict": verdict,
-        "better": better,
-        "words": words,
-        "difference": numbers.pop("score"),
-        **numbers,
-        "alpha": alpha,
-        "uncorrected": [round(alone.low, 12), round(alone.high, 12)],
-    }
+    return Gap(
+        scope.title,
+        scope.is_average,
+        verdict,
+        words,
+        scope.categories,
+        better,
+        rounded(found.mean),
+        low,
+        high,
+        (rounded(alone.low), rounded(alone.high)),
+        alpha,
+        found.n,
+        found.photos,
+        None if verdict == "too_few_photos" else _detectable(found, corrected, alpha, is_share=scale is None),
+    )
+
+
+def _interval(found: Spread, scale: Scale | None, alpha: float) -> Estimate:
+    return share_difference(found, alpha) if scale is None else continuous_difference(found, scale, alpha)
+
+
+def _detectable(found: Spread, interval: Estimate, alpha: float, *, is_share: bool) -> float | None:
+    """A gap is found when it is wider than the interval's half, and chance moves it by a standard error or so."""
+    quantile = t_quantile(found.effective_photos + 1, alpha)
+    half = max(interval.high - found.mean, found.mean - interval.low)
+    smallest = half * (1 + _POWER_QUANTILE / quantile)
+    if is_share:
+        # Methods that differ by a share d disagree on at least that share of the edits, however well these two agree.
+        ratio = (quantile + _POWER_QUANTILE) ** 2 / found.n
+        smallest = min(max(smallest, ratio / (1 + ratio)), 1.0)
+    return rounded(smallest) if math.isfinite(smallest) else None

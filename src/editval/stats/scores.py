@@ -1,21 +1,20 @@
-"""From a method's rows to one number an edit, and which methods may be ranked together."""
+"""From a method's rows to one number an edit."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from collections.abc import Set as AbstractSet
-from typing import Literal, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from editval.model.edits import EditKey
 from editval.model.records import Manifest, ScoreRow
-from editval.stats.intervals import Sample
+from editval.model.summary import State
+from editval.stats.ranking import alike as alike
 from editval.vocabulary.edit_types import EDIT_TYPES
 
-State = Literal["complete", "incomplete", "not_run", "unsupported"]
 FAILURES = ("missing", "unreadable")
 
 
-class Brief(NamedTuple):
+class CompactRow(NamedTuple):
     """What a summary reads of a row. 100,000 whole rows do not fit a processor's cache, and are slow to go over."""
 
     edit: int
@@ -27,20 +26,21 @@ class Brief(NamedTuple):
     rest_kept: float | None
     preserved: bool | None
     dino_similarity: float | None
+    metrics: dict[str, float]
 
 
 #: A row's number, or None to leave the row out.
-Measure = Callable[[ScoreRow | Brief], float | None]
-Name = TypeVar("Name")
-Row = TypeVar("Row", ScoreRow, Brief)
+Reader = Callable[[ScoreRow | CompactRow], float | None]
+Row = TypeVar("Row", ScoreRow, CompactRow)
+Item = TypeVar("Item")
 Key = TypeVar("Key")
 
 
-def applied(row: ScoreRow | Brief) -> float | None:
+def applied(row: ScoreRow | CompactRow) -> float | None:
     return 0.0 if row.status in FAILURES else row.applied
 
 
-def clean(row: ScoreRow | Brief) -> float | None:
+def clean(row: ScoreRow | CompactRow) -> float | None:
     """Where nothing was to be preserved, applied is enough."""
     return row.clean if row.status == "scored" and row.clean is not None else applied(row)
 
@@ -58,28 +58,41 @@ def in_type_order(types: Iterable[str]) -> list[str]:
     return [name for name in EDIT_TYPES if name in given] + sorted(given.difference(EDIT_TYPES))
 
 
-def split(rows: Iterable[Row], field: str) -> dict[str, list[Row]]:
+def split(rows: Iterable[Item], field: str) -> dict[str, list[Item]]:
     groups = defaultdict(list)
     for row in rows:
         groups[getattr(row, field)].append(row)
     return dict(groups)
 
 
+def is_judged(counts: Counter[str]) -> bool:
+    """Whether the protocol judges any of a category's edits, from how many of all methods' rows have each status."""
+    return bool(counts["scored"] or counts["error"] or not counts["unsupported"])
+
+
 def state_of(counts: Counter[str]) -> State:
-    """Of one method's rows of one type, from how many have each status."""
+    """Of one method's rows of a category that is judged, from how many have each status."""
     if counts["error"]:
         return "incomplete"
-    if counts["scored"]:
+    if counts["scored"] or counts["unreadable"]:
         return "complete"
-    return "unsupported" if counts["unsupported"] else "complete" if counts["unreadable"] else "not_run"
+    return "unsupported" if counts["unsupported"] and not counts["missing"] else "not_run"
 
 
-def edit_scores(rows: Iterable[Row], measure: Measure, edit_of: Callable[[Row], Key]) -> dict[Key, float]:
+def metric_state(rows: Iterable[ScoreRow | CompactRow], name: str) -> State:
+    """Of one method's rows of a category, for a metric. It needs no verdict, and may not apply to every edit."""
+    found = {(row.status, name in row.metrics) for row in rows}
+    if all(status == "missing" for status, _ in found):
+        return "not_run"
+    return "complete" if any(measured or status == "unreadable" for status, measured in found) else "unsupported"
+
+
+def edit_scores(rows: Iterable[Row], read: Reader, edit_of: Callable[[Row], Key]) -> dict[Key, float]:
     """Each edit's mean over its variants, so that an edit weighs the same however many it has."""
     scores: dict[Key, float] = {}
     several: dict[Key, list[float]] = {}
     for row in rows:
-        if (value := measure(row)) is not None:
+        if (value := read(row)) is not None:
             key = edit_of(row)
             if key in scores:
                 several.setdefault(key, [scores[key]]).append(value)
@@ -87,29 +100,6 @@ def edit_scores(rows: Iterable[Row], measure: Measure, edit_of: Callable[[Row], 
                 scores[key] = float(value)
     scores.update((key, math.fsum(values) / len(values)) for key, values in several.items())
     return scores
-
-
-def sample(scores: Mapping[EditKey, float], digests: Mapping[str, str]) -> Sample:
-    """A photo is known by its content where that is recorded, so one photo under several ids is one cluster."""
-    return list(scores.values()), [digests.get(key[2], key[2]) for key in scores]
-
-
-def alike(covered: Mapping[Name, Mapping[str, AbstractSet[Hashable]]]) -> list[list[Name]]:
-    """Groups of methods that have the same edits of every type they share, given each method's edits by type.
-
-    The group with the most edits is first. Leaving out a whole type does not set a method apart.
-    """
-    groups: list[tuple[dict[str, frozenset[Hashable]], list[Name]]] = []
-    for name in sorted(covered, key=lambda name: -sum(map(len, covered[name].values()))):
-        own = {edit_type: frozenset(keys) for edit_type, keys in covered[name].items()}
-        for edits, members in groups:
-            if all(edits.get(edit_type, keys) == keys for edit_type, keys in own.items()):
-                edits.update(own)
-                members.append(name)
-                break
-        else:
-            groups.append((own, [name]))
-    return [members for _, members in groups]
 
 
 def ranks(scores: Sequence[float]) -> dict[float, int]:

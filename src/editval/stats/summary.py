@@ -2,33 +2,36 @@
 
 import gc
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from operator import attrgetter
-from typing import Any, get_args
+from typing import Any
 
-from editval.model.edits import EditKey
-from editval.model.records import Manifest, ScoreRow, Status
+from editval.model.records import BenchmarkInfo, Manifest, ScoreRow
+from editval.model.summary import (
+    AVERAGE,
+    OVERALL,
+    BenchmarkSummary,
+    Group,
+    Measure,
+    MethodSummary,
+    Performance,
+    Summary,
+)
 from editval.stats import scores
-from editval.stats.intervals import Sample, average_interval, mean_interval
-from editval.stats.scores import Brief
-from editval.vocabulary.edit_types import PUBLISHED_TYPES
-
-SUMMARY_FORMAT = "editval-summary"
-SUMMARY_FORMAT_VERSION = 1
-
-#: The preservation measures of a row, and their bounds.
-PRESERVATION = {"subject_kept": (0, 1), "rest_kept": (0, 1), "preserved": (0, 1), "dino_similarity": (-1, 1)}
-
-Json = dict[str, Any]
-ByType = Mapping[str, list[Brief]]
-_NO_SCORE = {"score": None, "low": None, "high": None, "n": 0, "photos": 0}
+from editval.stats.averages import averages_of
+from editval.stats.measures import measure_name, measures_of
+from editval.stats.notes import notes_on
+from editval.stats.performance import ByCategory, Design, MethodRows, by_status, coverage, share_judged, total
+from editval.stats.ranking import alike, rank
+from editval.stats.scores import CompactRow
+from editval.support.redact import redact_text
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A summary makes many small objects and no cycles, so the collector would walk every row for nothing."""
+def collector_paused() -> Iterator[None]:
+    """Statistics make many small objects and no cycles, so the collector would walk every row for nothing."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -38,161 +41,157 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-@_collector_paused()
-def summarise(manifest: Manifest, rows: Iterable[ScoreRow]) -> Json:
-    """Methods come in leaderboard order: by group, the ranked ones first, and the controls last."""
-    digests = scores.photo_digests(manifest)
-    given, photos = _briefs(rows, digests)
-    by_type: dict[str, ByType] = {**{method.name: {} for method in manifest.methods}, **given}
+@collector_paused()
+def summarise(manifest: Manifest, rows: Iterable[ScoreRow]) -> dict[str, Any]:
+    return make_summary(manifest, rows).as_json()
+
+
+@collector_paused()
+def make_summary(
+    manifest: Manifest,
+    rows: Iterable[ScoreRow],
+    *,
+    rank_by: str | None = None,
+    selections: Mapping[str, Collection[str]] | None = None,
+) -> Summary:
+    """`rank_by` names a measure. Where methods come from several runs, `selections` has each one's run's categories."""
     benchmark = manifest.benchmark
-    types = scores.in_type_order(
-        [edit.edit_type for edit in benchmark.edits] + [t for m in by_type.values() for t in m]
-    )
-    tallies = {name: _tally(own, types) for name, own in by_type.items()}
-    states = {(t, scores.state_of(counts)) for tally in tallies.values() for t, counts in tally.items()}
-    judged = [t for t in types if (t, "unsupported") not in states or {(t, "complete"), (t, "incomplete")} & states]
-    controls = {method.name for method in manifest.methods if method.control}
+    measures, measure = measures_of(manifest), measure_name(manifest, rank_by)
+    compact = _Compact(manifest, rows)
+    categories = benchmark.grouping.in_order(chain((e.category for e in benchmark.edits), *compact.methods.values()))
+    tallies = {name: _tally(own, categories) for name, own in compact.methods.items()}
+    judged = [c for c in categories if scores.is_judged(total(tally[c] for tally in tallies.values()))]
+    tagged = {tag: {compact.edits[i] for i in ids if i in compact.edits} for tag, ids in benchmark.tags.items()}
+    design = Design(list(measures.values()), benchmark.grouping.averages, set(judged), compact.photo_of, tagged)
 
-    methods: dict[str, Json] = {}
-    covered = {}
-    for name, own in by_type.items():
-        table = _table(own, tallies[name], judged, photos, scores.applied)
-        counted = [t for t in judged if table["types"][t]["state"] in ("complete", "incomplete")]
-        covered[name] = {t: {row.edit for row in own[t] if row.status != "unsupported"} for t in counted}
-        methods[name] = {
-            "control": name in controls,
-            "group": 0,
-            "rank": None,
-            "edits": len({row.edit for row in chain(*own.values())}),
-            "counts": _all_statuses(sum(tallies[name].values(), Counter[str]())),
-            "coverage": _coverage(sum((tallies[name][t] for t in counted), Counter[str]())),
-            **table,
-            "clean": None,
-            "preservation": None,
-            "variants": _variants(own, judged, photos),
-        }
-        if manifest.protocol.similarity_model is not None:
-            methods[name]["clean"] = _table(own, tallies[name], judged, photos, scores.clean)
-            methods[name]["preservation"] = _preservation(own, photos)
-
-    headline = "average" if set(PUBLISHED_TYPES) <= set(judged) else "overall"
-    return {
-        "format": SUMMARY_FORMAT,
-        "format_version": SUMMARY_FORMAT_VERSION,
-        "benchmark": {
-            **benchmark.model_dump(mode="json", exclude={"edits", "photos"}),
-            "edits": len(benchmark.edits),
-            "photos": len(set(digests.values())),
-        },
-        "protocol": manifest.protocol.model_dump(mode="json"),
-        "types": types,
-        "judged_types": judged,
-        "ranked_by": headline,
-        "methods": _ranked(methods, scores.alike(covered), headline),
+    ran = {
+        name: [c for c in judged if scores.state_of(tally[c]) in ("complete", "incomplete")]
+        for name, tally in tallies.items()
     }
+    covered = {name: {c: {row.edit for row in own[c]} for c in ran[name]} for name, own in compact.methods.items()}
+    selected = {name: set((selections or {}).get(name, categories)) for name in compact.methods}
+    controls = {method.name for method in manifest.methods if method.control}
+    groups, methods = [], {}
+    for number, members in enumerate(_rankable(covered, selected, judged, benchmark)):
+        selection = [c for c in categories if any(c in selected[name] for name in members)]
+        groups.append(_group(benchmark, [c for c in selection if c in design.judged]))
+        for name in members:
+            own, tally = compact.methods[name], tallies[name]
+            counts = total(tally.values())
+            methods[name] = MethodSummary(
+                **dict(MethodRows(design, own, tally, selection).performance()),
+                control=name in controls,
+                group=number,
+                edits=len({row.edit for row in chain(*own.values())}),
+                counts=by_status(counts),
+                coverage=coverage(total(tally[c] for c in ran[name])),
+                judged=share_judged(counts),
+                variants=_variants(design, own, selection, categories),
+                snapshots=compact.snapshots(name),
+            )
+    methods = _ranked({name: methods[name] for name in compact.methods}, groups, measures[measure])
+    photos = len(set(scores.photo_digests(manifest).values()))
+    return Summary(
+        benchmark=BenchmarkSummary(**dict(benchmark) | {"edits": len(benchmark.edits), "photos": photos}),
+        protocol=manifest.protocol,
+        types=categories,
+        judged_types=judged,
+        measures=measures,
+        measure=measure,
+        groups=groups,
+        ranked_by=groups[0].ranked_by if groups else OVERALL,
+        methods=methods,
+        notes=notes_on(manifest, methods),
+    )
 
 
-def _briefs(rows: Iterable[ScoreRow], digests: Mapping[str, str]) -> tuple[Mapping[str, ByType], list[int]]:
-    """The rows by method and type, and the photo of each edit. Edits are numbered, and so are photos, by content."""
-    edits: dict[EditKey, int] = {}
-    given: dict[str, dict[str, list[Brief]]] = defaultdict(lambda: defaultdict(list))
-    measures = attrgetter(*Brief._fields[1:])
-    for row in rows:
-        given[row.method][row.edit_type].append(
-            Brief(edits.setdefault(scores.edit_key(row), len(edits)), *measures(row))
-        )
-    photos: dict[str, int] = {}
-    return given, [photos.setdefault(digests.get(image_id, image_id), len(photos)) for _, _, image_id, _ in edits]
+class _Compact:
+    """The rows by method and category. Edits are numbered, and so are photos, by their content."""
+
+    def __init__(self, manifest: Manifest, rows: Iterable[ScoreRow]) -> None:
+        self.edits: dict[str, int] = {}
+        self.photo_of: list[int] = []
+        self._snapshots: dict[str, Counter[str]] = defaultdict(Counter)
+        given: dict[str, dict[str, list[CompactRow]]] = defaultdict(lambda: defaultdict(list))
+        digests, fields = scores.photo_digests(manifest), attrgetter(*CompactRow._fields[1:])
+        photos: dict[str, int] = {}
+        for row in rows:
+            edit = self.edits.get(row.id)
+            if edit is None:
+                edit = self.edits[row.id] = len(self.edits)
+                self.photo_of.append(photos.setdefault(digests.get(row.image_id, row.image_id), len(photos)))
+            given[row.method][row.category].append(CompactRow(edit, *fields(row)))
+            if row.asked and row.asked.get("snapshot"):
+                self._snapshots[row.method][row.asked["snapshot"]] += 1
+        self.methods: dict[str, ByCategory] = {**{method.name: {} for method in manifest.methods}, **given}
+
+    def snapshots(self, method: str) -> dict[str, int]:
+        """A server may name its model by a path, and summaries are published."""
+        counts = total(Counter({redact_text(name): n}) for name, n in self._snapshots[method].items())
+        return dict(sorted(counts.items()))
 
 
-def _sample(rows: Iterable[Brief], measure: scores.Measure, photos: Sequence[int]) -> Sample | None:
-    values = scores.edit_scores(rows, measure, attrgetter("edit"))
-    return (list(values.values()), [photos[edit] for edit in values]) if values else None
+def _tally(rows: ByCategory, categories: Iterable[str]) -> dict[str, Counter[str]]:
+    return {category: Counter(row.status for row in rows.get(category, ())) for category in categories}
 
 
-def _tally(by_type: ByType, types: Iterable[str]) -> dict[str, Counter[str]]:
-    return {edit_type: Counter(row.status for row in by_type.get(edit_type, ())) for edit_type in types}
-
-
-def _all_statuses(counts: Counter[str]) -> dict[str, int]:
-    return {status: counts[status] for status in get_args(Status)}
-
-
-def _coverage(counts: Counter[str]) -> float | None:
-    """The share of the expected outputs that are usable images."""
-    expected = counts.total() - counts["unsupported"]
-    return (counts["scored"] + counts["error"]) / expected if expected else None
-
-
-def _table(
-    by_type: ByType,
-    tallies: Mapping[str, Counter[str]],
+def _rankable(
+    covered: Mapping[str, Mapping[str, set[int]]],
+    selected: Mapping[str, set[str]],
     judged: Sequence[str],
-    photos: Sequence[int],
-    measure: scores.Measure,
-) -> Json:
-    cells: dict[str, Json] = {}
-    samples: dict[str, Sample] = {}
-    for edit_type, counts in tallies.items():
-        state = scores.state_of(counts) if edit_type in judged else "unsupported"
-        sample = _sample(by_type[edit_type], measure, photos) if state in ("complete", "incomplete") else None
-        if sample:
-            samples[edit_type] = sample
-        cells[edit_type] = {
-            "state": state,
-            **(mean_interval(*sample).as_json() if sample else _NO_SCORE),
-            "coverage": None if state == "unsupported" else _coverage(counts),
-            "counts": _all_statuses(counts),
-        }
+    benchmark: BenchmarkInfo,
+) -> list[list[str]]:
+    """Runs of other categories are ranked apart, so that each keeps its mean. The group with most edits is first.
 
-    def average(types: Sequence[str]) -> Json | None:
-        if not types or not samples.keys() >= set(types):
-            return None
-        return {
-            "state": "incomplete" if any(cells[t]["state"] == "incomplete" for t in types) else "complete",
-            **average_interval([samples[t] for t in types]).as_json(),
-            "coverage": _coverage(sum((tallies[t] for t in types), Counter[str]())),
-        }
-
-    return {"types": cells, "average": average(PUBLISHED_TYPES), "overall": average(judged)}
+    A run of just the categories of the benchmark's own average loses nothing beside a wider run, and joins it.
+    """
+    own = {name: frozenset(categories.intersection(judged)) for name, categories in selected.items()}
+    published = {frozenset(a.categories) for a in benchmark.grouping.averages if a.key == AVERAGE}
+    by_selection: dict[frozenset[str], dict[str, Mapping[str, set[int]]]] = defaultdict(dict)
+    for name, categories in own.items():
+        wider = [other for other in own.values() if other >= categories] if categories in published else [categories]
+        by_selection[max(wider, key=len)][name] = covered[name]
+    groups = [members for methods in by_selection.values() for members in alike(methods)]
+    return sorted(groups, key=lambda members: -sum(map(len, covered[members[0]].values())))
 
 
-def _preservation(by_type: ByType, photos: Sequence[int]) -> Json:
-    scored = [row for row in chain(*by_type.values()) if row.status == "scored"]
-    means: Json = {}
-    for field, bounds in PRESERVATION.items():
-        sample = _sample(scored, attrgetter(field), photos)
-        means[field] = mean_interval(*sample, bounds).as_json() if sample else None
-    return means
+def _group(benchmark: BenchmarkInfo, categories: list[str]) -> Group:
+    averages = averages_of(benchmark, categories)
+    ranked_by = AVERAGE if any(average.key == AVERAGE for average in averages) else OVERALL
+    return Group(categories=categories, averages=averages, ranked_by=ranked_by)
 
 
-def _variants(by_type: ByType, judged: Sequence[str], photos: Sequence[int]) -> Json:
-    by_variant: dict[str, dict[str, list[Brief]]] = defaultdict(dict)
-    for edit_type, rows in by_type.items():
-        for variant, own in scores.split(rows, "variant").items():
-            by_variant[variant][edit_type] = own
+def _variants(
+    design: Design, rows: ByCategory, selection: Sequence[str], categories: Sequence[str]
+) -> dict[str, Performance]:
+    by_variant: dict[str, dict[str, list[CompactRow]]] = defaultdict(dict)
+    for category in categories:
+        for variant, own in scores.split(rows.get(category, ()), "variant").items():
+            by_variant[variant][category] = own
     if by_variant.keys() <= {""}:
         return {}
     return {
-        variant: _table(own, _tally(own, scores.in_type_order(own)), judged, photos, scores.applied)
+        variant: MethodRows(design, own, _tally(own, own), selection).performance()
         for variant, own in sorted(by_variant.items())
     }
 
 
-def _ranked(methods: dict[str, Json], groups: list[list[str]], headline: str) -> dict[str, Json]:
-    for number, members in enumerate(groups):
-        entered = {}
-        for name in members:
-            methods[name]["group"] = number
-            cell = methods[name][headline]
-            if cell and cell["state"] == "complete" and not methods[name]["control"]:
-                entered[name] = cell["score"]
-        places = scores.ranks(list(entered.values()))
-        for name, score in entered.items():
-            methods[name]["rank"] = places[score]
+def _ranked(methods: dict[str, MethodSummary], groups: Sequence[Group], measure: Measure) -> dict[str, MethodSummary]:
+    for number, group in enumerate(groups):
+        cells = {
+            name: method.figure(measure, group.ranked_by)
+            for name, method in methods.items()
+            # Preservation is a mean of whatever was run, so by itself it would rank a method that left categories out.
+            if method.group == number
+            and not method.control
+            and (measure.kind != "preservation" or method.averaged(group.ranked_by))
+        }
+        figures = {name: cell.comparable if cell else None for name, cell in cells.items()}
+        for name, place in rank(figures, higher_is_better=measure.higher_is_better).items():
+            methods[name].rank = place
 
-    def order(item: tuple[str, Json]) -> tuple[bool, int, bool, int]:
-        method = item[1]
-        return method["control"], method["group"], method["rank"] is None, method["rank"] or 0
+    def order(name: str) -> tuple[bool, int, bool, int]:
+        method = methods[name]
+        return method.control, method.group, method.rank is None, method.rank or 0
 
-    return dict(sorted(methods.items(), key=order))
+    return {name: methods[name] for name in sorted(methods, key=order)}

@@ -1,0 +1,34 @@
+"""Which of a benchmark's averages a selection of its categories can have."""
+
+from collections.abc import Sequence
+
+from editval.model.records import Average, BenchmarkInfo, Grouping
+from editval.model.summary import AVERAGE, OVERALL
+from editval.support.names import plural
+
+
+def overall(grouping: Grouping, categories: Sequence[str]) -> Average:
+    """The plain mean of `categories`, which every benchmark has."""
+    title = f"Mean of all {plural(grouping.noun)}" if len(categories) > 1 else "All edits"
+    return Average(key=OVERALL, title=title, categories=list(categories))
+
+
+def averages_of(benchmark: BenchmarkInfo, categories: Sequence[str]) -> list[Average]:
+    """The benchmark's averages that need no other category, then `overall` unless it would repeat `average`."""
+    found = [average for average in benchmark.grouping.averages if _can_take(average, benchmark, categories)]
+    repeated = any(
+        average.key == AVERAGE and set(average.categories) == set(categories) and not (average.pooled or average.tag)
+        for average in found
+    )
+    return found if repeated else [*found, overall(benchmark.grouping, categories)]
+
+
+def _can_take(average: Average, benchmark: BenchmarkInfo, categories: Sequence[str]) -> bool:
+    needed = set(average.categories)
+    if not needed or not needed <= set(categories):
+        return False
+    if average.tag is None:
+        return True
+    tagged = set(benchmark.tags.get(average.tag, ()))
+    present = needed.intersection(edit.category for edit in benchmark.edits if edit.id in tagged)
+    return bool(present) if average.pooled else present == needed

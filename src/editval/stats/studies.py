@@ -1,0 +1,123 @@
+"""Human studies under the names that their methods have on the boards, with each method's ratings counted once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from editval.model.human import Exclusion, RatedItem, StudyRatings
+from editval.stats.boards import Board
+from editval.stats.entries import Entry, run_name, unused
+from editval.stats.ranking import alike
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    ratings: StudyRatings
+    #: The methods whose ratings came in a submission, and so cannot be checked.
+    submitted: frozenset[str] = frozenset()
+    #: Who rated each method. Studies that were joined each had raters of their own.
+    raters: Mapping[str, Exclusion] = field(default_factory=dict)
+
+    @cached_property
+    def by_method(self) -> dict[str, list[RatedItem]]:
+        items: dict[str, list[RatedItem]] = {}
+        for item in self.ratings.items:
+            items.setdefault(item.method, []).append(item)
+        return items
+
+    @cached_property
+    def one_sample(self) -> bool:
+        """Whether all methods were rated on the same edits."""
+        edits: dict[str, dict[str, set[str]]] = {method: {} for method in self.by_method}
+        for item in self.ratings.items:
+            edits[item.method].setdefault(item.category, set()).add(item.id)
+        return len(alike(edits)) <= 1
+
+
+def studies_of(boards: Sequence[Board], own: Study | None = None, shown: Sequence[Board] | None = None) -> list[Study]:
+    """The user's `own` study and those of the submissions on `boards`, which come from `make_boards`.
+
+    Studies of one sample under one exclusion rule become one. `shown` is the result of `arranged`, where it was used.
+    """
+    entries = [entry for board in boards for entry in board.entries]
+    given = [(own, _names_in(own, entries))] if own else []
+    for result in (result for board in boards for result in board.results):
+        if result.ratings:
+            names = {name: entry.name for entry in entries for path, name in entry.origins if path == result.run.path}
+            given.append((Study(run_name(result), result.ratings, frozenset(names.values())), names))
+    visible = None if shown is None else [entry for board in shown for entry in board.entries]
+    joined: list[Study] = []
+    for study, names in given:
+        items = []
+        for old, rated in study.by_method.items():
+            for name, part in _standing_as(names[old], rated, entries, visible):
+                if not any(_sample(earlier.by_method.get(name, ())) == _sample(part) for earlier in joined):
+                    items += [item.model_copy(update={"method": name}) for item in part]
+        if items:
+            _join(joined, study, items)
+    return joined
+
+
+def _names_in(study: Study, entries: Sequence[Entry]) -> dict[str, str]:
+    """A rated method is the entry that has the images which people saw. It keeps no name that other images have."""
+    names: dict[str, str] = {}
+    for method, items in study.by_method.items():
+        free = [entry for entry in entries if entry.name not in names.values()]
+        namesakes = [entry for entry in free if any(name == method for _, name in entry.origins)]
+        # A method that the study has under its own name is not this one renamed, even if their images are the same.
+        others = [e for e in free if not e.method.control and not any(n in study.by_method for _, n in e.origins)]
+        same = [entry for entry in (*namesakes, *others) if _agreement(entry, items) == {True}]
+        unproven = [entry for entry in namesakes if not _agreement(entry, items)]
+        if same or len(unproven) == 1:
+            names[method] = (same or unproven)[0].name
+        else:
+            taken = {*(entry.name for entry in entries), *names.values()}
+            names[method] = unused(f"{method} ({study.name})", taken) if namesakes or method in taken else method
+    return names
+
+
+def _agreement(entry: Entry, items: Sequence[RatedItem]) -> set[bool]:
+    """For the images that both know the digest of, whether they are the same."""
+    digests = ((item.sha256, entry.outputs.get((item.id, item.variant))) for item in items)
+    return {rated == scored for rated, scored in digests if rated and scored}
+
+
+def _standing_as(
+    name: str, items: list[RatedItem], entries: Sequence[Entry], visible: Sequence[Entry] | None
+) -> Iterator[tuple[str, list[RatedItem]]]:
+    """A method's items as the boards show it: whole, by setting, or not at all."""
+    if visible is None or all(entry.name != name for entry in entries):
+        yield name, items
+        return
+    for entry in visible:
+        if entry.name == name:
+            yield name, items
+        elif entry.sweep == name and (part := [item for item in items if (item.id, item.variant) in entry.outputs]):
+            yield entry.name, part
+
+
+def _sample(items: Sequence[RatedItem]) -> set[tuple[str, str]]:
+    return {(item.id, item.variant) for item in items}
+
+
+def _join(joined: list[Study], study: Study, items: list[RatedItem]) -> None:
+    methods = {item.method for item in items}
+    raters = dict.fromkeys(methods, study.ratings.exclusion)
+    submitted = frozenset(methods if study.submitted else ())
+    ratings = study.ratings.model_copy(update={"items": items})
+    for index, earlier in enumerate(joined):
+        if _design(earlier.ratings) == _design(ratings) and methods.isdisjoint(earlier.by_method):
+            joined[index] = Study(
+                f"{earlier.name}, {study.name}",
+                earlier.ratings.model_copy(update={"items": earlier.ratings.items + items}),
+                earlier.submitted | submitted,
+                {**earlier.raters, **raters},
+            )
+            return
+    joined.append(replace(study, ratings=ratings, submitted=submitted, raters=raters))
+
+
+def _design(ratings: StudyRatings) -> tuple[object, ...]:
+    exclusion = ratings.exclusion
+    return ratings.benchmark_sha256, ratings.photos, exclusion.rule, exclusion.applied, {i.id for i in ratings.items}

@@ -1,0 +1,48 @@
+"""A run's records without what belongs to the machine that made them."""
+
+from editval.model.records import BenchmarkInfo, Manifest, MethodInfo, MetricInfo, ProtocolInfo, ScoreRow
+from editval.support.redact import public_generation, redact, redact_text
+
+
+def public_manifest(manifest: Manifest, methods: list[MethodInfo]) -> Manifest:
+    """With `methods` in place of its own."""
+    return manifest.model_copy(
+        update={
+            "folder": None,
+            "benchmark": _public_benchmark(manifest.benchmark),
+            "protocol": public_protocol(manifest.protocol),
+            "methods": [
+                MethodInfo(name=method.name, control=method.control, generation=public_generation(method.generation))
+                for method in methods
+            ],
+            "metrics": [public_metric(metric) for metric in manifest.metrics],
+        }
+    )
+
+
+def _public_benchmark(benchmark: BenchmarkInfo) -> BenchmarkInfo:
+    """The edits stay as they are, since the list's digest is made of them."""
+    photos = {image_id: photo.model_copy(update={"path": None}) for image_id, photo in benchmark.photos.items()}
+    return benchmark.model_copy(update={"photos": photos, "name": redact_text(benchmark.name)})
+
+
+def public_protocol(protocol: ProtocolInfo) -> ProtocolInfo:
+    """A judge or a model may be named by a path."""
+    return protocol.model_copy(
+        update={
+            "name": redact_text(protocol.name),
+            "judge": redact_text(protocol.judge),
+            "models": {redact_text(name): redact_text(revision) for name, revision in protocol.models.items()},
+            "grades": [public_metric(grade) for grade in protocol.grades],
+        }
+    )
+
+
+def public_metric(metric: MetricInfo) -> MetricInfo:
+    words = {"title": metric.title, "checkpoint": metric.checkpoint, "compared_with": metric.compared_with}
+    return metric.model_copy(update=redact(words))
+
+
+def public_row(row: ScoreRow, method: str) -> ScoreRow:
+    private: dict[str, object] = {"method": method, "file": None, "boxes": [], "evidence": {}}
+    return row.model_copy(update={"reason": redact_text(row.reason), "asked": redact(row.asked), **private})
