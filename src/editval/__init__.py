@@ -5,20 +5,39 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from editval.api.benchmark import load_benchmark
+    from editval.api.compare import compare
     from editval.api.edit import edit
     from editval.api.report import report
     from editval.api.score import score
+    from editval.api.scorer import Scorer
+    from editval.api.validate import validate
+    from editval.store.runs import Run
     from editval.support.errors import EditValError, InputError
 
-__all__ = ["EditValError", "InputError", "edit", "load_benchmark", "report", "score"]
+__all__ = [
+    "EditValError",
+    "InputError",
+    "Run",
+    "Scorer",
+    "compare",
+    "edit",
+    "load_benchmark",
+    "report",
+    "score",
+    "validate",
+]
 
 _HOMES = {
     "EditValError": "support.errors",
     "InputError": "support.errors",
+    "Run": "store.runs",
+    "Scorer": "api.scorer",
+    "compare": "api.compare",
     "edit": "api.edit",
     "load_benchmark": "api.benchmark",
     "report": "api.report",
     "score": "api.score",
+    "validate": "api.validate",
 }
 
 

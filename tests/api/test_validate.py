@@ -34,6 +34,7 @@ def test_figures_worked_out_on_paper(run, tmp_path):
     assert found["left_out"] == [{"line": 7, "why": "missing"}]
     shown = command("validate", run, "--labels", tmp_path / "labels.csv")
     assert "size*" in shown.stdout
+    assert "0.9 to 1.0" in shown.stdout
     assert "1 labels are left out (missing)" in shown.stderr
 
 
@@ -57,3 +58,18 @@ def test_a_spreadsheet_s_copy_gives_the_same_figures(run, tmp_path):
 def test_labels_that_cannot_be_used(run, tmp_path, lines, said):
     with pytest.raises(InputError, match=said):
         validate(run, labels(tmp_path, HEADER + lines))
+
+
+def test_labels_by_id_and_the_calibration_table(tmp_path):
+    edits = edit_list(["size"], 5)
+    rows = [row("mine", edit, True, confidence=c) for edit, c in zip(edits, (0.55, 0.9, 0.95, 1, 0.95), strict=True)]
+    run = save_run(tmp_path / "run", rows)
+    text = "method,id,applied\n" + "".join(f"mine,{edit.id},{a}\n" for edit, a in zip(edits, "01110", strict=True))
+    bands = validate(run, labels(tmp_path, text))["calibration"]
+    found = [(band["from"], band["confidence"], band["right"]["score"], band["right"]["n"]) for band in bands]
+    assert found == [(0.5, 0.55, 0, 1), (0.9, pytest.approx(0.95), 0.75, 4)]
+
+
+def test_labels_that_name_no_edit_are_refused(run, tmp_path):
+    with pytest.raises(InputError, match="no column called id, nor to"):
+        validate(run, labels(tmp_path, "method,edit_type,image_id,applied\nmine,size,0,1\n"))

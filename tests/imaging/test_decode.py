@@ -45,8 +45,27 @@ def test_a_cut_off_file_is_unreadable(file_format, share):
         decode(data[: int(len(data) * share)])
 
 
-def test_an_oversized_image_and_another_format_are_refused_by_name():
+def test_an_oversized_image_and_a_document_are_refused_by_name():
     with pytest.raises(UnreadableImageError, match="64 megapixels"):
         decode(encode(Image.new("1", (9000, 9000))))
-    with pytest.raises(UnreadableImageError, match="not a PNG, JPEG or WebP"):
-        decode(encode(COLOUR, "GIF"))
+    with pytest.raises(UnreadableImageError, match="not an image in a format"):
+        decode(encode(COLOUR, "EPS"))
+
+
+@pytest.mark.parametrize("file_format", ["AVIF", "TIFF", "BMP", "GIF", "TGA", "JPEG2000", "PPM", "QOI"])
+def test_every_still_format_is_read(file_format):
+    found = decode(encode(Image.new("RGB", (32, 24), (200, 40, 90)), file_format))
+    assert found.size == (32, 24)
+    assert found.getpixel((5, 5)) == pytest.approx((200, 40, 90), abs=4)
+
+
+@pytest.mark.parametrize("file_format", ["GIF", "PNG", "WEBP", "TIFF", "AVIF"])
+def test_an_animation_is_named_and_not_judged_by_its_first_frame(file_format):
+    first, second = (Image.new("RGB", (32, 24), colour) for colour in ("red", "blue"))
+    with pytest.raises(UnreadableImageError, match="animation"):
+        decode(encode(first, file_format, save_all=True, append_images=[second]))
+
+
+def test_a_phone_s_jpeg_with_a_preview_in_it_is_a_still():
+    photo, preview = Image.new("RGB", (32, 24), "red"), Image.new("RGB", (8, 6), "blue")
+    assert decode(encode(photo, "MPO", save_all=True, append_images=[preview])).size == (32, 24)

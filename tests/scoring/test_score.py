@@ -51,12 +51,12 @@ def test_gaps_are_visible_failures_and_the_manifest_says_what_ran(tmp_path):
     done = command(*arguments, "--json")
     assert "mine/size/launch/large.png is unreadable (cut off" in done.stderr
     run = read_run(tmp_path / "run")
-    assert {row.edit: (row.status, row.applied) for row in run.rows} == {
-        ADD_CAT: ("scored", True),
-        ADD_CUP: ("missing", None),
-        ENLARGE: ("unreadable", None),
-        MOVE_LEFT: ("missing", None),
-        BLUE: ("unsupported", None),
+    assert {row.edit.key: (row.status, row.applied) for row in run.rows} == {
+        ADD_CAT.key: ("scored", True),
+        ADD_CUP.key: ("missing", None),
+        ENLARGE.key: ("unreadable", None),
+        MOVE_LEFT.key: ("missing", None),
+        BLUE.key: ("unsupported", None),
     }
     mine = json.loads(done.stdout)["methods"]["mine"]
     assert [mine["types"][name]["score"] for name in ("object_addition", "size", "position_replacement")] == [
@@ -167,7 +167,7 @@ def test_a_folder_that_is_not_a_run_is_left_alone(tmp_path, name):
 def test_a_bad_source_photo_is_the_user_s_error_and_no_method_s_failure(tmp_path):
     folders, benchmark = write_set(tmp_path, {"m": {ADD_CAT: edited(ADD_CAT)}})
     (tmp_path / "images/launch.png").write_bytes(b"not a photo")
-    with pytest.raises(editval.InputError, match=r"launch\.png: not a PNG"):
+    with pytest.raises(editval.InputError, match=r"launch\.png: not an image"):
         editval.score(folders, tmp_path / "run", **benchmark)
 
 

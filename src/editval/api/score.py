@@ -1,6 +1,5 @@
 """`editval score` and `editval check`."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -9,17 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from editval.api.benchmark import StrPath, load_benchmark
+from editval.api.judging import checked_device, make_panel
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.methods import Method, Output, scan_methods
 from editval.benchmarks.table_rows import Columns
 from editval.editors.controls import CONTROLS
-from editval.judges.choose import JudgeOptions, choose_judge
+from editval.metrics.choose import MetricChoices, choose_metrics
 from editval.model.edits import Edit
 from editval.model.records import Manifest, ScoreRow
 from editval.scoring.controls import make_controls
 from editval.scoring.manifest import describe_method, describe_photos, make_manifest
+from editval.scoring.metrics import Measurer
 from editval.scoring.observe import Models
-from editval.scoring.panel import Panel
 from editval.scoring.run import score_rows
 from editval.stats.summary import summarise
 from editval.store.runs import Run, check_run_folder, write_run, writing_run
@@ -39,6 +39,7 @@ def score(
     *,
     edits: StrPath | Benchmark | None = None,
     images: StrPath | None = None,
+    benchmark: str | None = None,
     columns: Columns | None = None,
     templates: StrPath | None = None,
     types: Iterable[str] | None = None,
@@ -52,43 +53,70 @@ def score(
     judge_concurrency: int = 4,
     rubric: StrPath | None = None,
     preservation: bool | None = None,
+    metrics: MetricChoices = (),
     device: str = "auto",
     ray: str | None = None,
     progress: Progress = no_progress,
 ) -> Run:
     """Judge the outputs in each method folder and write the run to `out`. Repeat the call to resume.
 
-    The result has `.rows`, `.summary` and `.manifest`. An output that is missing or unreadable, or that the judge
-    failed on, is a row with that status and a warning on the "editval" logger. Bad input raises `InputError`.
+    Args:
+        methods: A folder of outputs for each method, or results of `editval.edit`.
+        out: The run's folder: new, empty or an earlier run.
+        edits: With `images`, `benchmark`, `columns`, `types`, `classes` and `limit`, as for `load_benchmark`.
+        templates: The wording that the editor was given, for folders that `editval.edit` did not make.
+        protocol: With the `judge` options, `rubric`, `preservation` and `device`, as for `Scorer`.
+        controls: Whether to add five rows of outputs that do no edit.
+        metrics: Names such as "psnr" and "clip_i", and functions of your own.
+        ray: The address of a Ray cluster to run the local models on, or "" for this machine.
+        progress: Called with a stage's name, the units done and the units in all.
+
+    Returns:
+        The `Run`. An output that is missing or unreadable, or that the judge failed on, is a row with that status and
+        a warning on the "editval" logger. Bad input raises `InputError`.
+
+    Example:
+        >>> run = editval.score(["outputs/ours", "outputs/baseline"], "runs/first", edits="edits.csv")
+        >>> run.summary["methods"]["ours"]["overall"]["score"]
     """
-    rubric_file = None if rubric is None else Path(rubric)
-    options = JudgeOptions(protocol, judge, judge_url, judge_model, judge_concurrency, rubric_file, preservation)
-    panel, models = Panel(*choose_judge(options)), Models(_device(device), ray)
+    panel = make_panel(protocol, judge, judge_url, judge_model, judge_concurrency, rubric, preservation)
+    models = Models(checked_device(device), ray)
     folders = [Path(folder) for folder in ([methods] if isinstance(methods, str | PathLike) else methods)]
     if not folders and not controls:
         raise InputError("give at least one method folder")
     run_folder = Path(out).absolute()
     earlier = check_run_folder(run_folder)
-    benchmark = load_benchmark(
-        edits, images, columns=columns, types=types, classes=classes, limit=limit, fetch_photos=False
+    listed = load_benchmark(
+        edits,
+        images,
+        benchmark=benchmark,
+        columns=columns,
+        types=types,
+        classes=classes,
+        limit=limit,
+        fetch_photos=False,
     )
-    scanned = scan_methods(folders, benchmark, read_wording(None if templates is None else Path(templates)))
+    scanned = scan_methods(folders, listed, read_wording(None if templates is None else Path(templates)))
     if controls and (taken := [method.name for method in scanned if method.name in CONTROLS]):
         raise InputError(f"{taken[0]} is the name of a control; rename that folder")
     if scanned:  # a trial made with `editval edit --limit` needs only its own edits and photos
         used = {output.edit.id for method in scanned for output in method.outputs}
-        benchmark = replace(benchmark, edits=tuple(edit for edit in benchmark.edits if edit.id in used))
-    benchmark = load_benchmark(benchmark, progress=progress)
-    manifest = make_manifest(benchmark, scanned, panel.protocol)
-    manifest.folder = str(run_folder)
+        listed = replace(listed, edits=tuple(edit for edit in listed.edits if edit.id in used))
+    listed = load_benchmark(listed, progress=progress)
+    manifest = make_manifest(listed, scanned, panel.protocol, run_folder)
+    chosen = choose_metrics(metrics, listed, models.device, [grade.name for grade in panel.protocol.grades])
+    manifest.metrics = [metric.info for metric in chosen]
+    measurer = Measurer(chosen, listed) if chosen else None
     _warn_before(scanned, earlier, manifest, run_folder)
     with writing_run(run_folder, manifest):
         if controls:
             digests = {image_id: photo.sha256 for image_id, photo in manifest.benchmark.photos.items()}
-            made = make_controls(benchmark, digests, run_folder / "controls")
+            made = make_controls(listed, digests, run_folder / "controls")
             manifest.methods += [describe_method(method, control=True) for method in made]
             scanned += made
         rows = score_rows(panel, scanned, manifest.benchmark.photos, models, progress)
+        if measurer is not None:
+            measurer.add_to(rows, scanned, progress)
         manifest.device = models.used_device or (earlier.device if earlier else None)
         run = Run(run_folder, manifest, rows)
         write_run(run, summarise(manifest, rows))
@@ -116,19 +144,13 @@ def check(
     edit = worded(Edit(class_name, edit_type, "photo", to, "" if fold(from_state) == "none" else from_state))
     path = Path(edited).absolute()
     method = Method("check", path.parent, [Output(edit, "", path)])
-    panel, photos = Panel(*choose_judge(JudgeOptions(protocol))), describe_photos({edit.image_id: Path(source)})
-    (row,) = score_rows(panel, [method], photos, Models(_device(device)), no_progress)
+    panel, photos = make_panel(protocol), describe_photos({edit.image_id: Path(source)})
+    (row,) = score_rows(panel, [method], photos, Models(checked_device(device)), no_progress)
     if row.status == "error":
         raise EditValError(f"the judge failed: {row.reason}")
     if row.status != "scored":
         raise InputError(row.reason if row.status == "unsupported" else f"{edited}: {row.reason}")
     return row
-
-
-def _device(name: str) -> str:
-    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
-        raise InputError(f"unknown device {name!r}; expected auto, cpu, cuda, cuda:N or mps")
-    return name
 
 
 def _warn_before(methods: Sequence[Method], earlier: Manifest | None, manifest: Manifest, folder: Path) -> None:

@@ -1,51 +1,63 @@
 """`editval validate`: a run's verdicts against labels."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from editval.api.benchmark import StrPath
-from editval.benchmarks.labels import Label, read_labels
+from editval.benchmarks.labels import Label, read_labels, whole_number
 from editval.benchmarks.layout import variant_name
-from editval.model.records import ScoreRow
-from editval.stats.agreement import agreement
-from editval.store.runs import read_run
+from editval.model.records import Grouping, ScoreRow
+from editval.stats.agreement import agreement, calibration
+from editval.store.runs import Run, read_run
 from editval.support.errors import InputError
 from editval.support.names import fold, fold_id
-from editval.vocabulary.edit_types import EDIT_TYPES
+from editval.vocabulary.edit_types import BY_EDIT_TYPE
 
 Labelled = tuple[ScoreRow, bool]
 
 
-def validate(run: StrPath, labels: StrPath) -> dict[str, Any]:
-    """Agreement overall, by type and by method, the disagreements, and the labels that could not be compared."""
-    scored = read_run(Path(run))
+_SHOWN = {
+    *("method", "id", "instruction", "category", "class_name", "edit_type", "image_id", "to", "variant"),
+    *("applied", "confidence", "reason", "file"),
+}
+
+
+def validate(run: StrPath | Run, labels: StrPath) -> dict[str, Any]:
+    """Compare a run's verdicts with labels.
+
+    Args:
+        run: A run's folder, or a result of `editval.score`.
+        labels: A CSV file with the columns `method`, `applied`, and either `id` or `edit_type`, `image_id` and `to`.
+
+    Returns:
+        What `editval validate --json` prints: the agreement over `all`, by category (`types`) and by method, the
+        `calibration` of the judge's confidence, the `disagreements`, and the labels `left_out` for lack of a verdict.
+
+    Example:
+        >>> editval.validate("runs/first", "labels.csv")["all"]["balanced_accuracy"]["score"]
+    """
+    scored = run if isinstance(run, Run) else read_run(Path(run))
     labelled, left_out = match_labels(scored.rows, Path(labels))
-    photos = {image_id: photo.sha256 for image_id, photo in scored.manifest.benchmark.photos.items()}
+    benchmark = scored.manifest.benchmark
+    photos = {image_id: photo.cluster for image_id, photo in benchmark.photos.items()}
     wrong = sorted((row for row, truth in labelled if row.applied != truth), key=lambda row: -(row.confidence or 0))
-    shown = {
-        "method",
-        "class_name",
-        "edit_type",
-        "image_id",
-        "to",
-        "variant",
-        "applied",
-        "confidence",
-        "reason",
-        "file",
-    }
+    unjudged = sum(label["why"] == "unsupported" for label in left_out)
     return {
         "format_version": 1,
         "protocol": scored.manifest.protocol.model_dump(),
-        **agreement_tables(labelled, photos),
-        "disagreements": [row.model_dump(include=shown) | {"label": not row.applied} for row in wrong],
+        "noun": benchmark.grouping.noun,
+        "judged": len(labelled) / (len(labelled) + unjudged),
+        **agreement_tables(labelled, photos, benchmark.grouping),
+        "disagreements": [row.model_dump(include=_SHOWN) | {"label": not row.applied} for row in wrong],
         "left_out": left_out,
     }
 
 
-def agreement_tables(labelled: Sequence[Labelled], photos: Mapping[str, str]) -> dict[str, Any]:
+def agreement_tables(
+    labelled: Sequence[Labelled], photos: Mapping[str, str], grouping: Grouping = BY_EDIT_TYPE
+) -> dict[str, Any]:
     """`photos` names, for each image id, the cluster that it is resampled with."""
 
     def measure(part: Sequence[Labelled]) -> dict[str, Any]:
@@ -59,12 +71,17 @@ def agreement_tables(labelled: Sequence[Labelled], photos: Mapping[str, str]) ->
     types: dict[str, list[Labelled]] = defaultdict(list)
     methods: dict[str, list[Labelled]] = defaultdict(list)
     for item in labelled:
-        types[item[0].edit_type].append(item)
+        types[item[0].category].append(item)
         methods[item[0].method].append(item)
     return {
         "all": measure(labelled),
-        "types": {name: measure(types[name]) for name in EDIT_TYPES if name in types},
+        "types": {name: measure(types[name]) for name in grouping.in_order(types)},
         "methods": {name: measure(part) for name, part in methods.items()},
+        "calibration": calibration(
+            [row.confidence or 1.0 for row, _ in labelled],
+            [row.applied == truth for row, truth in labelled],
+            [photos.get(row.image_id, row.image_id) for row, _ in labelled],
+        ),
     }
 
 
@@ -72,11 +89,12 @@ def match_labels(rows: Sequence[ScoreRow], path: Path) -> tuple[list[Labelled], 
     """Each label with its verdict, and the labels that have none, with the reason."""
     index: dict[tuple[str, ...], list[ScoreRow]] = defaultdict(list)
     for row in rows:
-        index[_key(row)].append(row)
+        for key in _keys(row):
+            index[key].append(row)
     labelled: dict[int, tuple[ScoreRow, Label]] = {}
     left_out = []
     for label in read_labels(path):
-        found = _candidates(label, index.get(_key(label), []))
+        found = _candidates(label, next((index[key] for key in _keys(label) if key in index), []))
         if len(found) > 1:
             raise InputError(
                 f"{path}, line {label.line}: the run has {len(found)} outputs for this edit; "
@@ -99,8 +117,14 @@ def match_labels(rows: Sequence[ScoreRow], path: Path) -> tuple[list[Labelled], 
     ], left_out
 
 
-def _key(item: ScoreRow | Label) -> tuple[str, ...]:
-    return fold(item.method), item.edit_type, fold_id(item.image_id), fold(item.to)
+def _keys(item: ScoreRow | Label) -> Iterator[tuple[str, ...]]:
+    """The ways to name an output, surest first. A table's edit that has no id of its own goes by its photo's."""
+    method = fold(item.method)
+    if item.id:
+        yield method, "id", item.id
+    if item.edit_type:
+        yield method, fold(item.edit_type), fold_id(item.image_id), fold(item.to)
+    yield method, "like id", fold_id(whole_number(item.id or item.image_id))
 
 
 def _candidates(label: Label, rows: list[ScoreRow]) -> list[ScoreRow]:

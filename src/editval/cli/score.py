@@ -7,11 +7,17 @@ from typing import Annotated
 import typer
 
 from editval.cli import console
-from editval.cli.options import Classes, Columns, Device, Edits, Images, Json, Limit, Ray, Templates, Types
+from editval.cli.options import Benchmark, Classes, Columns, Device, Edits, Images, Json, Limit, Ray, Templates, Types
 
 app = typer.Typer()
 
-Protocol = Annotated[str, typer.Option(metavar="standard|2023", help="2023 is the released rules, faults included.")]
+Protocol = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME",
+        help="standard; 2023, the released EditVal rules; or viescore or imgedit, which a hosted model grades.",
+    ),
+]
 
 
 @app.command()
@@ -20,6 +26,7 @@ def score(
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder. Repeat the command to resume.")],
     edits: Edits = None,
     images: Images = None,
+    benchmark: Benchmark = None,
     columns: Columns = None,
     templates: Templates = None,
     types: Types = None,
@@ -38,6 +45,10 @@ def score(
         bool | None,
         typer.Option(help="Measure damage with the local models (default: yes, but not with --judge or grades)."),
     ] = None,
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Any of l1, l2, psnr, ssim, clip_i, clip_t, clip_dir, dino and FILE.py:NAME."),
+    ] = None,
     device: Device = "auto",
     ray: Ray = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if an output is missing or unreadable.")] = False,
@@ -53,6 +64,7 @@ def score(
             out,
             edits=edits,
             images=images,
+            benchmark=benchmark,
             columns=columns,
             templates=templates,
             types=types,
@@ -66,6 +78,7 @@ def score(
             judge_concurrency=judge_concurrency,
             rubric=rubric,
             preservation=preservation,
+            metrics=metrics or (),
             device=device,
             ray=ray,
             progress=progress,
@@ -104,7 +117,7 @@ def check(
 @app.command()
 def validate(
     run: Annotated[Path, typer.Argument(metavar="RUN")],
-    labels: Annotated[Path, typer.Option(metavar="CSV", help="Columns: method, edit_type, image_id, to, applied.")],
+    labels: Annotated[Path, typer.Option(metavar="CSV", help="Columns: method, id, applied.")],
     as_json: Json = False,
 ) -> None:
     """Compare a run's verdicts with labels."""

@@ -19,13 +19,19 @@ class ReplyCache(Protocol):
 
 
 class Workspace(Protocol):
-    """What scoring lends a judge. Only `image` may be called from several threads."""
+    """What scoring lends a judge. Only `data` and `image` may be called from several threads."""
 
     @property
     def progress(self) -> Progress: ...
 
     @property
     def cache(self) -> ReplyCache: ...
+
+    def data(self, digest: str) -> bytes:
+        """The bytes of a case's source or output."""
+
+    def check_source(self, digest: str) -> None:
+        """Raises `UnreadableImageError`, naming the file."""
 
     def image(self, digest: str) -> Image.Image:
         """A case's source or output. Raises `UnreadableImageError`."""

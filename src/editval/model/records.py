@@ -101,6 +101,13 @@ class ScoreRow(EditRecord):
 class Photo(Record):
     sha256: str
     path: str | None = None
+    #: Photos that are steps on one scene share this name, and are resampled together.
+    scene: str | None = None
+
+    @property
+    def cluster(self) -> str:
+        """Equal for photos that statistics must not take as independent."""
+        return self.scene or self.sha256
 
 
 class Average(Record):

@@ -38,7 +38,7 @@ def describe_method(method: Method, *, control: bool = False) -> MethodInfo:
     )
 
 
-def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: ProtocolInfo) -> Manifest:
+def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: ProtocolInfo, folder: Path) -> Manifest:
     packages = {"python": platform.python_version()}
     for name in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
@@ -49,6 +49,7 @@ def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: Pro
             tags[tag].append(edit.id)
     return Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
+        folder=str(folder),
         benchmark=BenchmarkInfo(
             name=benchmark.name,
             official=benchmark.official,

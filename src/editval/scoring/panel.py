@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from editval.judges.base import Judge, Workspace
-from editval.judges.local import Preserver
+from editval.judges.local import LocalJudge, Preserver
 from editval.model.records import ProtocolInfo
 from editval.model.verdicts import Case, Failure, Outcome, Verdict
 
@@ -22,6 +23,11 @@ class Panel:
         local = self.preserver.info
         measured_by = None if local == info else f"{local.name} {local.version}"
         return info.model_copy(update={"similarity_model": local.similarity_model, "preservation_by": measured_by})
+
+    @property
+    def local_judge(self) -> LocalJudge | None:
+        """The one that runs local models, if either does."""
+        return self.preserver or (cast(LocalJudge, self.judge) if self.judge.info.judge == "local" else None)
 
     def outcomes(self, cases: Sequence[Case], workspace: Workspace) -> dict[Case, Outcome]:
         """What an edit was meant to change is damage only where the edit is not applied, so the verdict comes first."""

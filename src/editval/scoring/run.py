@@ -39,6 +39,9 @@ def score_rows(
     cases = [case_of(output) for _, output in outputs]
     with Cache() as cache:
         workspace = ScoringWorkspace(files, cache, models, progress)
+        if panel.judge.info.judge != "local":  # the local judge checks them when it has something to look at
+            for source in dict.fromkeys(case.source for case in cases if case):
+                workspace.check_source(source)
         outcomes = panel.outcomes(list(dict.fromkeys(filter(None, cases))), workspace)
 
     worst_grades = {grade.name: grade.worst for grade in panel.judge.info.grades if grade.worst is not None}

@@ -1,6 +1,8 @@
 """How well a judge's verdicts agree with labels, with intervals from resampling photos."""
 
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from editval.stats.intervals import average_interval, mean_interval
 #: A type needs this many applied and this many failed examples before its agreement means much.
 ENOUGH_EXAMPLES = 10
 _RESAMPLES = 1000
+_CONFIDENCE_BANDS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 
 
 def auc(truth: Floats, score: Floats, weight: Floats) -> float:
@@ -49,6 +52,20 @@ def agreement(
         "auc": _bootstrap(auc, truth, score, photo) if both else None,
         "kappa": _bootstrap(kappa, truth, verdict, photo) if both else None,
     }
+
+
+def calibration(
+    confidences: Sequence[float], right: Sequence[bool], photos: Sequence[Hashable]
+) -> list[dict[str, Any]]:
+    """For each band of confidence that has verdicts: their mean confidence, and the share of them that is right."""
+    bands = []
+    for low, high in pairwise(_CONFIDENCE_BANDS):
+        inside = [i for i, value in enumerate(confidences) if low <= value < high or value == high == 1]
+        if inside:
+            share = mean_interval([float(right[i]) for i in inside], [photos[i] for i in inside])
+            stated = fmean(confidences[i] for i in inside)
+            bands.append({"from": low, "to": high, "confidence": stated, "right": share.as_json()})
+    return bands
 
 
 def _bootstrap(measure: Any, truth: Floats, judged: Floats, photo: Floats) -> dict[str, float]:

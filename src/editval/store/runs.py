@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -15,12 +16,25 @@ from editval.store.migrations import upgrade_run
 from editval.support.errors import InputError
 from editval.support.textfiles import read_json, read_text
 
+if TYPE_CHECKING:
+    import pandas
+
 MAX_MIB = 1024
 
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run. `path` is its folder, or the submission file it came from."""
+    """A finished run, as `editval.score` returns it.
+
+    Attributes:
+        path: Its folder, or the submission file that it came from.
+        manifest: The benchmark, the judge and the methods.
+        rows: One for each method, edit and variant, with the fields of scores.jsonl.
+
+    Example:
+        >>> frame = editval.Run.open("runs/first").to_pandas()
+        >>> frame.groupby(["method", "category"]).p_applied.mean()
+    """
 
     path: Path
     manifest: Manifest = field(repr=False)
@@ -31,6 +45,28 @@ class Run:
         """The run folder's summary.json: every method's scores and intervals."""
         summary: dict[str, Any] = read_json(self.path / "summary.json", MAX_MIB)
         return summary
+
+    @staticmethod
+    def open(folder: str | PathLike[str]) -> "Run":
+        """Read the run that any release wrote to `folder`. Anything else raises `InputError`."""
+        return read_run(Path(folder))
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The rows as a data frame, with a column for each metric and without the boxes and evidence.
+
+        `applied` is empty where there is no verdict, so its plain mean skips the missing outputs that `summary`
+        counts as failures.
+        """
+        try:
+            import pandas
+        except ImportError as error:
+            raise InputError("to_pandas needs pandas: run pip install pandas") from error
+        nested = {"boxes", "evidence", "metrics", "asked"}
+        frame = pandas.DataFrame([row.model_dump(exclude=nested) | row.metrics for row in self.rows])
+        numbers = ("p_applied", "confidence", "subject_kept", "rest_kept", "dino_similarity")
+        return frame.astype(
+            dict.fromkeys(("applied", "preserved", "clean"), "boolean") | dict.fromkeys(numbers, "float")
+        )
 
 
 def read_run(path: Path) -> Run:
