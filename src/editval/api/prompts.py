@@ -6,17 +6,24 @@ import json
 from pathlib import Path
 from typing import Any
 
-from editval.api.benchmark import StrPath
+from editval.api.benchmark import StrPath, download_photos
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.editval import official
+from editval.benchmarks.photos import find_files
 from editval.store import atomic
 from editval.store.downloads import FetchError
-from editval.support.csvfile import safe_cell
+from editval.support.csvfile import MAX_MIB, read_table, safe_cell
 from editval.support.errors import InputError
 from editval.support.events import Progress, log, no_progress
+from editval.support.names import counted
+from editval.support.textfiles import read_json_lines
+from editval.vocabulary.prompts import Prompts
 from editval.vocabulary.templates import read_wording
 
 Row = dict[str, Any]
+#: Every export has these, and it has no others than these and `_FIELDS`.
+_OWN_FIELDS = ("source_path", "output_path", "prompts_version")
+_FIELDS = ("class", "edit_type", "image_id", "from", "to", *Prompts._fields, "id", "category", "mask_path")
 
 
 def prompt_rows(benchmark: Benchmark, templates: StrPath | None = None, progress: Progress = no_progress) -> list[Row]:
@@ -25,13 +32,14 @@ def prompt_rows(benchmark: Benchmark, templates: StrPath | None = None, progress
     photos: dict[str, Path] = {}
     if benchmark.images == official.photo_folder():
         photos = {image_id: official.photo_path(image_id) for image_id in benchmark.image_ids}
-        try:
-            official.download_photos(benchmark.image_ids, progress)
-        except FetchError as error:
-            log.warning(f"source_path names photos that are yet to be fetched: {error}")
+    try:
+        download_photos(benchmark, progress)
+    except FetchError as error:
+        log.warning(f"some source photos are yet to be fetched: {error}")
     photos |= benchmark.photos_at_hand()
     if lacking := len(benchmark.image_ids) - len(photos):
-        log.warning(f"source_path is empty for {lacking} photos that were not found; give their folder with --images")
+        log.warning(f"source_path is empty for {counted(lacking, 'photo')} not found; give their folder with --images")
+    masks = find_files(benchmark.images, benchmark.masks)
     return [
         {
             "class": edit.class_name,
@@ -45,6 +53,7 @@ def prompt_rows(benchmark: Benchmark, templates: StrPath | None = None, progress
             "prompts_version": wording.version,
             "id": edit.id,
             "category": edit.category,
+            **({"mask_path": str(masks[edit.id]) if edit.id in masks else None} if masks else {}),
         }
         for edit in benchmark.edits
     ]
@@ -62,9 +71,28 @@ def as_csv(rows: list[Row]) -> str:
     return text.getvalue()
 
 
-def check_prompts_file(path: Path) -> None:
+def check_prompts_file(path: Path, edits: StrPath | None = None) -> None:
+    """Only an earlier export is replaced, and not one that serves as the list of `edits`."""
     if path.suffix.lower() not in (".jsonl", ".csv") or path.is_dir():
         raise InputError(f"--out must name a file that ends in .jsonl or .csv, not {path}")
+    if not path.exists() or not path.stat().st_size:
+        return
+    if edits is not None and Path(edits).exists() and path.samefile(edits):
+        raise InputError(f"{path} is the list of edits itself, so it is left alone; choose another --out")
+    if not _is_export(path):
+        raise InputError(
+            f"{path} is not a file that `editval prompts` wrote, so it is left alone; choose another --out"
+        )
+
+
+def _is_export(path: Path) -> bool:
+    """A file to which someone has added a column is theirs."""
+    try:
+        is_csv = path.suffix.lower() == ".csv"
+        rows = read_table(path, _OWN_FIELDS) if is_csv else [row for _, row in read_json_lines(path, MAX_MIB)]
+    except InputError:
+        return False
+    return all(isinstance(row, dict) and {*_OWN_FIELDS} <= row.keys() <= {*_OWN_FIELDS, *_FIELDS} for row in rows)
 
 
 def write_prompts(rows: list[Row], path: Path) -> None:

@@ -34,6 +34,8 @@ class Benchmark:
     #: The paths under `images` of the right result and of the region to edit, by the ids of the edits that have them.
     references: Mapping[str, str] = field(default_factory=dict, repr=False)
     masks: Mapping[str, str] = field(default_factory=dict, repr=False)
+    #: For photos that are steps of editing one scene, and so no independent samples: that scene, by image id.
+    scenes: Mapping[str, str] = field(default_factory=dict, repr=False)
     #: Where its own scripts expect a copy of the source beside each output: what that copy's name ends in.
     source_copy_ending: str = field(default="", repr=False)
 

@@ -20,12 +20,21 @@ class Match(NamedTuple):
     doubtful: bool = False
 
 
+class File(NamedTuple):
+    #: Inside its method's folder.
+    path: PurePosixPath
+    match: Match
+
+
 class Layout(Protocol):
     def output_path(self, edit: Edit, variant: str = "") -> PurePosixPath:
         """Where `editval edit` puts this output."""
 
     def match(self, path: PurePosixPath) -> Match | None:
         """The edit and the setting that a file stands for."""
+
+    def sets_aside(self, path: PurePosixPath) -> str | None:
+        """What a file is, in the plural, if it belongs in the benchmark's folders without being an output."""
 
     def likely(self, path: PurePosixPath) -> Edit | None:
         """The edit that an unmatched path was probably meant for."""

@@ -8,14 +8,14 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from editval.benchmarks.benchmark import Benchmark
-from editval.benchmarks.layout import Match, variant_name
-from editval.benchmarks.source_copies import has_same_bytes, is_labelled_as_source
+from editval.benchmarks.layout import File, variant_name
+from editval.benchmarks.source_copies import SOURCE_COPIES, ends_in_source_word, find_source_copies
 from editval.imaging.formats import is_image_suffix
 from editval.model.edits import Edit
 from editval.model.method_record import MethodRecord
 from editval.store.method_records import read_record
 from editval.support.errors import InputError
-from editval.support.names import counted, fold
+from editval.support.names import counted
 from editval.vocabulary.templates import Wording
 
 MAX_DEPTH = 12
@@ -46,15 +46,12 @@ class Method:
     unmatched: list[Unmatched] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     record: MethodRecord | None = None
+    #: How many files of each kind belong in the folder without being outputs.
+    set_aside: Counter[str] = field(default_factory=Counter)
 
     @property
     def planned_variants(self) -> set[str]:
         return set() if self.record is None else set(map(variant_name, self.record.variants))
-
-
-class _File(NamedTuple):
-    path: PurePosixPath
-    match: Match
 
 
 def scan_methods(folders: Sequence[Path], benchmark: Benchmark, wording: Wording | None = None) -> list[Method]:
@@ -79,7 +76,7 @@ def _scan(folder: Path, benchmark: Benchmark, photos: Mapping[str, Path], wordin
         problem = "does not exist" if not folder.exists() else "is a file" + "; unpack it first" * is_archive
         raise InputError(f"the method folder {folder} {problem}")
     method = Method(_printable(folder.name), folder, [], record=read_record(folder))
-    files = _without_source_copies(method, _matched_files(method, benchmark), photos)
+    files = _outputs_among(method, _matched_files(method, benchmark), photos)
     reworded = 0
     for edit, variant, path in _expected(method, benchmark, _by_variant(method, files)):
         recorded = method.record.prompts.get(str(benchmark.output_path(edit)), {}) if method.record else {}
@@ -95,63 +92,54 @@ def _scan(folder: Path, benchmark: Benchmark, photos: Mapping[str, Path], wordin
     return method
 
 
-def _matched_files(method: Method, benchmark: Benchmark) -> dict[Edit, list[_File]]:
+def _matched_files(method: Method, benchmark: Benchmark) -> dict[Edit, list[File]]:
     everything = list(_files(method.folder, PurePosixPath(), frozenset()))
     images = [path for path in everything if is_image_suffix(path.suffix) or path.suffix.lower() in _VIDEOS]
+    archive = next((path for path in everything if path.suffix.lower() in _ARCHIVES), None)
     if not images and method.record is None:
-        archives = [path for path in everything if path.suffix.lower() in _ARCHIVES]
-        holds = (
-            f"; unpack {archives[0]} first"
-            if archives
-            else f", only files such as {everything[0]}"
-            if everything
-            else ""
-        )
-        raise InputError(f"the method folder {method.folder} holds no images{holds}")
-    found: dict[Edit, list[_File]] = defaultdict(list)
+        others = f", only files such as {everything[0]}" if everything else ""
+        advice = f"; unpack {archive} first" if archive else others
+        raise InputError(_printable(f"the method folder {method.folder} holds no images{advice}"))
+    found: dict[Edit, list[File]] = defaultdict(list)
     for path in images:
-        if (match := benchmark.layout.match(path)) is not None:
+        if kind := benchmark.layout.sets_aside(path):
+            method.set_aside[kind] += 1
+        elif (match := benchmark.layout.match(path)) is not None:
             for edit in match.edits:
-                found[edit].append(_File(path, match))
-        elif not is_labelled_as_source([path.stem, *path.parent.parts]) and not fold(path.stem).endswith("unedited"):
+                found[edit].append(File(path, match))
+        elif any(map(ends_in_source_word, [path.stem, *path.parent.parts])):
+            method.set_aside[SOURCE_COPIES] += 1
+        else:
             likely = benchmark.layout.likely(path) if len(method.unmatched) < _MOST_HINTS else None
             hint = str(benchmark.output_path(likely).with_suffix(path.suffix)) if likely else None
             method.unmatched.append(Unmatched(_printable(str(path)), hint))
+    if archive and not found:
+        method.warnings.append(_printable(f"no image is an output; unpack {archive} if they are in there"))
     return found
 
 
-def _without_source_copies(
-    method: Method, found: dict[Edit, list[_File]], photos: Mapping[str, Path]
-) -> dict[Edit, list[_File]]:
-    """An edit's only file stays though it is the source's bytes: the editor returned its input, and fails."""
-    planned = method.planned_variants
-    kept: dict[Edit, list[_File]] = {}
-    copies: list[PurePosixPath] = []
-    for edit, files in found.items():
-
-        def is_planned(file: _File) -> bool:
-            return file.match.variant in planned and not file.match.folders and file.path.suffix == ".png"
-
-        files = [f for f in files if is_planned(f) or not is_labelled_as_source([f.match.variant, *f.match.folders])]
-        if len(files) > 1:
-            source = photos.get(edit.image_id)
-            same = [f for f in files if not is_planned(f) and has_same_bytes(method.folder / f.path, source)]
-            if len(same) < len(files):
-                copies += [file.path for file in same]
-                files = [file for file in files if file not in same]
-        if any(not file.match.doubtful for file in files):
-            method.unmatched.extend(Unmatched(_printable(str(f.path)), None) for f in files if f.match.doubtful)
-            files = [file for file in files if not file.match.doubtful]
-        if files:
-            kept[edit] = files
-    if copies:
+def _outputs_among(method: Method, found: dict[Edit, list[File]], photos: Mapping[str, Path]) -> dict[Edit, list[File]]:
+    copies = find_source_copies(method.folder, found, photos, method.planned_variants)
+    if left_out := copies.by_name | copies.by_bytes:
+        method.set_aside[SOURCE_COPIES] += len(left_out)
+    if copies.by_bytes:
         method.warnings.append(
-            f"left out {counted(len(copies), 'file')} with the source's own bytes beside an output, such as {copies[0]}"
+            f"left out {counted(len(copies.by_bytes), 'file')} with the source's own bytes beside an output, "
+            f"such as {_printable(str(min(copies.by_bytes)))}"
         )
+    kept: dict[Edit, list[File]] = {}
+    for edit, candidates in found.items():
+        files = [file for file in candidates if file.path not in left_out]
+        if sure := [file for file in files if not file.match.doubtful]:
+            method.unmatched.extend(Unmatched(_printable(str(f.path)), None) for f in files if f.match.doubtful)
+        if files:
+            kept[edit] = sure or files
+    if method.set_aside and not kept:
+        method.warnings.append(f"has no outputs, only {' and '.join(method.set_aside)}")
     return kept
 
 
-def _by_variant(method: Method, found: dict[Edit, list[_File]]) -> dict[Edit, dict[str, Path]]:
+def _by_variant(method: Method, found: dict[Edit, list[File]]) -> dict[Edit, dict[str, Path]]:
     telling: set[str] = set()
     for files in found.values():
         folders = [set(file.match.folders) for file in files]
@@ -213,7 +201,7 @@ def _files(root: Path, inside: PurePosixPath, above: frozenset[Path]) -> Iterato
     for entry in entries:
         if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
             continue
-        if entry.is_dir():
+        if os.path.isdir(entry):  # noqa: PTH112 (a link to itself is no error)
             yield from _files(root, inside / entry.name, above | {place})
         else:
             yield inside / entry.name

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from editval.imaging.formats import is_image_suffix
+from editval.imaging.formats import USUAL_SUFFIXES, is_image_suffix
 from editval.support.errors import InputError
 from editval.support.names import fold_id
 
@@ -23,7 +23,7 @@ def find_photos(folder: Path, image_ids: Iterable[str]) -> dict[str, Path]:
     for place in (folder / name for name in _COCO_FOLDERS):
         if len(found) == len(wanted) or not place.is_dir():
             continue
-        for name in sorted(entry.name for entry in os.scandir(place)):
+        for name in sorted((entry.name for entry in os.scandir(place)), key=_usual_first):
             stem, dot, suffix = name.rpartition(".")
             if not name.startswith(".") and is_image_suffix(dot + suffix):
                 image_id = wanted.get(fold_id(stem)) or wanted.get(fold_id(_COCO_PREFIX.sub("", stem)))
@@ -51,10 +51,15 @@ def find_files(folder: Path | None, names: Mapping[str, str]) -> dict[str, Path]
 
 def _pictures_in(folder: Path) -> dict[str, Path]:
     try:
-        files = sorted(path for path in folder.iterdir() if is_image_suffix(path.suffix))
+        names = sorted((path.name for path in folder.iterdir() if is_image_suffix(path.suffix)), key=_usual_first)
     except OSError:
         return {}
-    return {_any_case(name): path for path in files for name in (path.stem, path.name)}
+    return {_any_case(spelling): folder / name for name in names[::-1] for spelling in (Path(name).stem, name)}
+
+
+def _usual_first(name: str) -> tuple[bool, str]:
+    """A phone's `1.heic` must not be taken where there is a `1.jpg`."""
+    return not name.lower().endswith(USUAL_SUFFIXES), name
 
 
 def _any_case(name: str) -> str:

@@ -1,6 +1,7 @@
 """A benchmark from a table: a photo and an instruction in each row."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,9 +9,10 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from editval.benchmarks.benchmark import Benchmark
-from editval.benchmarks.table_cells import picture_cell, text_cell
+from editval.benchmarks.table_cells import Picture, embedded_folder, filled_cell, picture_cell, text_cell
 from editval.benchmarks.table_layout import Name, TableLayout, output_name, same_file
 from editval.benchmarks.table_rows import TableRow
+from editval.imaging.formats import without_image_suffix
 from editval.model.edits import Edit
 from editval.model.records import Grouping
 from editval.support.errors import InputError
@@ -23,7 +25,6 @@ MAX_NAME = 200
 #: The one category of a table that gives none, and that of a blank cell in a table that gives some.
 ONLY_CATEGORY = "all"
 BLANK_CATEGORY = "uncategorised"
-_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z\d]{1,3}$")
 
 
 class _Entry(NamedTuple):
@@ -32,9 +33,7 @@ class _Entry(NamedTuple):
     row: TableRow
     edit: Edit
     given_id: str
-    photo: str
-    photo_name: str
-    output: str
+    photo: Picture
     reference: str
     mask: str
 
@@ -45,49 +44,53 @@ def table_benchmark(name: str, rows: Iterable[TableRow], images: Path | None) ->
     if not entries:
         raise InputError(f"{name} holds no edits")
     _warn_of_partial_meanings(entries)
-    image_ids = _image_ids(entries)
+    photo_names = _photo_names(entry.photo for entry in entries)
+    uses = Counter(entry.photo.path for entry in entries)
     blank = BLANK_CATEGORY if any(entry.edit.category for entry in entries) else ONLY_CATEGORY
     spellings: dict[str, str] = {}
-    edits = []
-    for entry, edit_id in zip(entries, _ids(entries, image_ids), strict=True):
+    named: list[tuple[Edit, _Entry]] = []
+    for entry in entries:
+        photo = photo_names[entry.photo.path]
+        # Rows that share a photo are told apart by their instructions, so that their order does not matter.
+        default_id = photo if uses[entry.photo.path] == 1 else f"{photo}-{digest_json(entry.edit.instruction)[:6]}"
         category = entry.edit.category or blank
         category = spellings.setdefault(category.casefold(), category)
-        edits.append(replace(entry.edit, id=edit_id, category=category, image_id=image_ids[entry.photo]))
-    both = list(zip(edits, entries, strict=True))
+        edit = replace(entry.edit, id=entry.given_id or default_id, category=category, image_id=_image_id(photo))
+        named.append((edit, entry))
+    edits = tuple(edit for edit, _ in named)
+    pictures = {path for entry in entries for path in (entry.photo.path, entry.reference, entry.mask) if path}
     return Benchmark(
         name,
-        tuple(edits),
-        tuple(edits),
-        images,
+        edits,
+        edits,
+        embedded_folder() if {Path(path).parent for path in pictures} == {embedded_folder()} else images,
         grouping=Grouping(categories={category: category for category in spellings.values()}),
-        layout=TableLayout(_output_names(both)),
-        photo_files={edit.image_id: entry.photo for edit, entry in both},
-        references={edit.id: entry.reference for edit, entry in both if entry.reference},
-        masks={edit.id: entry.mask for edit, entry in both if entry.mask},
+        layout=TableLayout(_output_names(named)),
+        photo_files={edit.image_id: entry.photo.path for edit, entry in named},
+        references={edit.id: entry.reference for edit, entry in named if entry.reference},
+        masks={edit.id: entry.mask for edit, entry in named if entry.mask},
     )
 
 
 def _entry(row: TableRow) -> _Entry:
-    photo, photo_name = picture_cell(row, "image")
-    instruction = text_cell(row, "instruction")
-    for column, value in (("image", photo), ("instruction", instruction)):
-        if not value:
-            raise row.error(column, "the cell is empty")
+    photo = picture_cell(row, "image")
+    if not photo.path:
+        raise row.error("image", "the cell is empty")
     class_name, edit_type, to, from_state = _meaning(row)
     edit = Edit(
         class_name,
         edit_type,
         to=to,
         from_state=from_state,
-        instruction=instruction,
+        instruction=filled_cell(row, "instruction"),
         category=text_cell(row, "category", MAX_NAME),
         source_caption=text_cell(row, "source_caption"),
         target_caption=text_cell(row, "target_caption"),
+        tags=row.tags,
     )
-    reference, mask = (picture_cell(row, column)[0] for column in ("reference", "mask"))
-    return _Entry(
-        row, edit, text_cell(row, "id", MAX_NAME), photo, photo_name, text_cell(row, "output"), reference, mask
-    )
+    reference, mask = (picture_cell(row, column).path for column in ("reference", "mask"))
+    photo = Picture(photo.path, row.photo_name or photo.name)
+    return _Entry(row, edit, text_cell(row, "id", MAX_NAME), photo, reference, mask)
 
 
 def _meaning(row: TableRow) -> tuple[str, str, str, str]:
@@ -113,32 +116,28 @@ def _warn_of_partial_meanings(entries: list[_Entry]) -> None:
         )
 
 
-def _image_ids(entries: list[_Entry]) -> dict[str, str]:
-    """Each photo's name without its folders and suffix, or with them where two photos would share it."""
-    names = {entry.photo: entry.photo_name for entry in entries}
-    stems = {photo: _SUFFIX.sub("", PurePosixPath(name).name) for photo, name in names.items()}
-    by_stem, by_name = Counter(stem.casefold() for stem in stems.values()), Counter(names.values())
+def _photo_names(photos: Iterable[Picture]) -> dict[str, str]:
+    """By path: the file's name without its suffix, with its folders where two photos share that, else with a digest."""
+    given = dict(sorted(photos, reverse=True))
+    in_folders = {path: without_image_suffix(unicodedata.normalize("NFC", name)) for path, name in given.items()}
+    stems = {path: PurePosixPath(name).name for path, name in in_folders.items()}
+    by_stem, by_folders = (Counter(map(str.casefold, names.values())) for names in (stems, in_folders))
 
-    def image_id(photo: str) -> str:
-        if by_stem[stems[photo].casefold()] == 1:
-            return stems[photo]
-        if by_name[names[photo]] == 1 and not Path(names[photo]).is_absolute():
-            return re.sub(r"[/.]+", "_", names[photo]).strip("_")
-        return (
-            f"{stems[photo]}-{digest_json(Path(photo).parts[-3:] if photo == names[photo] else Path(photo).name)[:6]}"
-        )
+    def name(path: str) -> str:
+        if by_stem[stems[path].casefold()] == 1:
+            return stems[path]
+        is_outside = re.match(r"/|\.\./|\w:", in_folders[path])
+        if by_folders[in_folders[path].casefold()] == 1 and not is_outside:
+            return in_folders[path]
+        is_embedded = Path(path).parent == embedded_folder()
+        return f"{stems[path]}-{digest_json(Path(path).name if is_embedded else path)[:8]}"
 
-    return {photo: image_id(photo) for photo in names}
+    return {path: name(path) for path in given}
 
 
-def _ids(entries: list[_Entry], image_ids: dict[str, str]) -> list[str]:
-    """Rows without an id that share a photo are told apart by their instructions, so their order does not matter."""
-    uses = Counter(entry.photo for entry in entries)
-    return [
-        entry.given_id
-        or image_ids[entry.photo] + (f"-{digest_json(entry.edit.instruction)[:6]}" if uses[entry.photo] > 1 else "")
-        for entry in entries
-    ]
+def _image_id(photo_name: str) -> str:
+    """One path component, which no other photo's name gives."""
+    return f"{photo_name.replace('/', '_')}-{digest_json(photo_name)[:4]}" if "/" in photo_name else photo_name
 
 
 def _output_names(edits: list[tuple[Edit, _Entry]]) -> dict[Edit, Name]:
@@ -146,7 +145,8 @@ def _output_names(edits: list[tuple[Edit, _Entry]]) -> dict[Edit, Name]:
     by_id: dict[str, TableRow] = {}
     by_file: dict[Name, TableRow] = {}
     for edit, entry in edits:
-        row, column, text = (entry.row, "output", entry.output) if entry.output else (entry.row, "id", edit.id)
+        row, output = entry.row, text_cell(entry.row, "output")
+        column, text = ("output", output) if output else ("id", edit.id)
         if (first := by_id.setdefault(edit.id, row)) is not row:
             repeated = f"the id {edit.id!r}" if entry.given_id else "the photo and instruction"
             raise row.error("id", f"{first.place} has {repeated} too; give each row an id of its own")

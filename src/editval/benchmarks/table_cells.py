@@ -1,11 +1,13 @@
 """One cell of a table of edits as text, or as the name of a picture's file."""
 
 import base64
-import binascii
 import math
+import posixpath
 import re
 import unicodedata
 from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
 
 from editval.benchmarks.table_rows import TableRow
 from editval.store import atomic
@@ -16,6 +18,13 @@ MAX_TEXT = 10_000
 _DATA_URL = re.compile(r"data:image/[\w.+-]+;base64,")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 _INVISIBLE = str.maketrans("", "", "\ufeff\u200b")
+
+
+class Picture(NamedTuple):
+    #: Under the photos' folder, or absolute. "" for an empty cell.
+    path: str
+    #: The file's name or path, as the table has it.
+    name: str
 
 
 def text_cell(row: TableRow, column: str, longest: int = MAX_TEXT) -> str:
@@ -34,8 +43,18 @@ def text_cell(row: TableRow, column: str, longest: int = MAX_TEXT) -> str:
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
-def picture_cell(row: TableRow, column: str) -> tuple[str, str]:
-    """The picture's path and what it is called. An embedded picture is put in the cache, and its path is absolute."""
+def filled_cell(row: TableRow, column: str, longest: int = MAX_TEXT) -> str:
+    if not (text := text_cell(row, column, longest)):
+        raise row.error(column, "the cell is empty")
+    return text
+
+
+def embedded_folder() -> Path:
+    return cache_dir() / "pictures"
+
+
+def picture_cell(row: TableRow, column: str) -> Picture:
+    """An embedded picture is put in the cache, and its path is absolute."""
     value, name = row.cells.get(column), ""
     if isinstance(value, Mapping) and value.keys() & {"bytes", "path"}:  # as the Hub's data sets store an image
         name = str(value.get("path") or "")
@@ -43,17 +62,24 @@ def picture_cell(row: TableRow, column: str) -> tuple[str, str]:
     if isinstance(value, str) and (prefix := _DATA_URL.match(value)):
         try:
             value = base64.b64decode(value[prefix.end() :])
-        except (binascii.Error, ValueError) as error:
+        except ValueError as error:
             raise row.error(column, f"the embedded picture is not valid base64: {error}") from error
     if isinstance(value, bytes):
-        digest = digest_bytes(value)
-        # The suffix is for programs that go by it. editval reads every picture by its content.
-        path = cache_dir() / "pictures" / (digest + (".jpg" if value.startswith(b"\xff\xd8") else ".png"))
-        if not path.exists():
-            atomic.write_bytes(path, value)
-        return str(path), name.replace("\\", "/").rpartition("/")[2] or digest[:12]
+        if not value:
+            return Picture("", "")
+        path = _cached(value)
+        return Picture(str(path), name.replace("\\", "/").rpartition("/")[2] or path.stem[:12])
     text = text_cell(row._replace(cells={column: value}), column)
-    if re.match(r"https?://", text):
+    if re.match(r"\w{2,}://", text):
         raise row.error(column, "an address is not fetched; download the picture and give its path")
-    path_text = (value.strip().translate(_INVISIBLE) if isinstance(value, str) else text).replace("\\", "/")
-    return path_text, path_text.removeprefix("./")
+    if text and isinstance(value, str):  # a file's name keeps its double spaces
+        text = posixpath.normpath(value.translate(_INVISIBLE).strip().replace("\\", "/"))
+    return Picture(text, text)
+
+
+def _cached(picture: bytes) -> Path:
+    # The suffix is for programs that go by it. editval reads every picture by its content.
+    path = embedded_folder() / (digest_bytes(picture) + (".jpg" if picture.startswith(b"\xff\xd8") else ".png"))
+    if not path.is_file() or path.stat().st_size != len(picture):
+        atomic.write_bytes(path, picture)
+    return path

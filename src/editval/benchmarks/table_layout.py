@@ -7,19 +7,22 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from editval.benchmarks.layout import Match, splits, variant_name
+from editval.imaging.formats import without_image_suffix
 from editval.model.edits import Edit
 from editval.support.names import file_name, fold_id, nearest
 
 #: Looking for a near name takes too long in a longer list.
 _MOST_SEARCHED = 5000
-_IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|webp|avif|tiff?|bmp|gif)$", re.IGNORECASE)
+_LEAST_LIKENESS = 0.8
+#: `e1_edited` may be the output of `e1`, but `e1_2` is another photo's, and `e1_mask` is no output.
+_NO_SETTING = re.compile(r"\d+|mask\d*|gt|ref|reference", re.IGNORECASE)
 
 Name = tuple[str, ...]
 
 
 def output_name(text: str) -> Name:
     """An id or an `output` as the parts of a path that is legal everywhere, without an image's suffix."""
-    return tuple(file_name(part) for part in re.split(r"[/\\]", _IMAGE_SUFFIX.sub("", text).removeprefix("./")))
+    return tuple(file_name(part) for part in re.split(r"[/\\]", without_image_suffix(text).removeprefix("./")))
 
 
 def same_file(name: Name) -> Name:
@@ -50,19 +53,22 @@ class TableLayout:
 
     def match(self, path: PurePosixPath) -> Match | None:
         *folders, stem = path.with_suffix("").parts
-        stem = _IMAGE_SUFFIX.sub("", stem)  # as in photo.jpg.png
+        stem = without_image_suffix(stem)  # as in photo.jpg.png
         for head, setting in [(stem, ""), *splits(stem)]:
             for edit, above in self._named((*folders, head)):
                 doubtful = bool(setting) and not stem.startswith(f"{head}__")
-                if not (doubtful and setting.isdigit()):  # photo_2 is another photo
+                if not (doubtful and _NO_SETTING.fullmatch(setting)):
                     return Match((edit,), variant_name(setting), above, doubtful)
         return None
 
+    def sets_aside(self, path: PurePosixPath) -> str | None:
+        return None
+
     def likely(self, path: PurePosixPath) -> Edit | None:
-        if len(self._names) > _MOST_SEARCHED:
+        if len(self._names) > _MOST_SEARCHED or path.stem.isdigit():  # 1083 is no slip for 1082
             return None
         by_stem = {name[-1]: edits[0] for name, edits in self._indexes[same_file].items()}
-        close = nearest(path.stem, by_stem, 0.75)
+        close = nearest(path.stem, by_stem, _LEAST_LIKENESS)
         return None if close is None else by_stem[close]
 
     def _named(self, parts: Name) -> Iterator[tuple[Edit, Name]]:

@@ -8,6 +8,7 @@ import typer
 
 from editval.cli import console, options
 from editval.support.events import log
+from editval.support.names import counted
 
 app = typer.Typer()
 
@@ -16,8 +17,12 @@ _FILES_SHOWN = 10
 
 @app.command()
 def fetch(
+    benchmark: options.Benchmark = None,
     coco: Annotated[Path | None, typer.Option(metavar="DIR", help="Take the photos from this COCO folder.")] = None,
-    edits: Annotated[Path | None, typer.Option(metavar="FILE", help="Take the list from this copy of it.")] = None,
+    edits: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Take the list from this copy of it, or from hf:ORG/NAME.")
+    ] = None,
+    columns: options.Columns = None,
     edits_url: Annotated[
         str | None, typer.Option(metavar="URL", help="Address of the list (or set EDITVAL_EDITS_URL).")
     ] = None,
@@ -26,11 +31,19 @@ def fetch(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Download the official edit list and its 91 photos."""
+    """Download a benchmark's list and photos ahead of time (default: EditVal's)."""
     from editval.api import benchmark as api
 
     with console.progress() as progress:
-        got = api.fetch(coco=coco, edits=edits, edits_url=edits_url, photos_url=photos_url, progress=progress)
+        got = api.fetch(
+            benchmark=benchmark,
+            coco=coco,
+            edits=edits,
+            columns=columns,
+            edits_url=edits_url,
+            photos_url=photos_url,
+            progress=progress,
+        )
     if as_json:
         console.print_json(got)
         return
@@ -45,6 +58,7 @@ def inspect(
     methods: Annotated[
         list[Path] | None, typer.Argument(metavar="[METHOD_DIR]...", help="Folders of edited images.")
     ] = None,
+    benchmark: options.Benchmark = None,
     edits: options.Edits = None,
     images: options.Images = None,
     columns: options.Columns = None,
@@ -56,11 +70,18 @@ def inspect(
     """Count the edits, and check folders of edited images before scoring."""
     from editval.api import benchmark as api
 
-    benchmark = api.load_benchmark(
-        edits, images, columns=columns, types=types, classes=classes, limit=limit, fetch_photos=False
+    selected = api.load_benchmark(
+        edits,
+        images,
+        benchmark=benchmark,
+        columns=columns,
+        types=types,
+        classes=classes,
+        limit=limit,
+        fetch_photos=False,
     )
     with console.progress() as progress:
-        found = api.inspect(benchmark, methods or [], progress)
+        found = api.inspect(selected, methods or [], progress)
     if as_json:
         console.print_json(found)
         return
@@ -73,6 +94,7 @@ def inspect(
 def prompts(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A .jsonl or .csv file (default: stdout).")] = None,
     templates: options.Templates = None,
+    benchmark: options.Benchmark = None,
     edits: options.Edits = None,
     images: options.Images = None,
     columns: options.Columns = None,
@@ -86,15 +108,22 @@ def prompts(
     from editval.api.benchmark import load_benchmark
 
     if out is not None:
-        api.check_prompts_file(out)
-    benchmark = load_benchmark(
-        edits, images, columns=columns, types=types, classes=classes, limit=limit, fetch_photos=False
+        api.check_prompts_file(out, edits)
+    selected = load_benchmark(
+        edits,
+        images,
+        benchmark=benchmark,
+        columns=columns,
+        types=types,
+        classes=classes,
+        limit=limit,
+        fetch_photos=False,
     )
     with console.progress() as progress:
-        rows = api.prompt_rows(benchmark, templates, progress)
+        rows = api.prompt_rows(selected, templates, progress)
     if out is not None:
         api.write_prompts(rows, out)
-        log.info(f"Wrote the prompts of {len(rows)} edits to {out}")
+        log.info(f"Wrote the prompts of {counted(len(rows), 'edit')} to {out}")
     if as_json:
         console.print_json(rows)
     elif out is None:
@@ -109,7 +138,7 @@ def _print_benchmark(found: dict[str, Any]) -> None:
     name = found["name"] + (" (the official list)" if found["official"] else "")
     selection = f", selected by {', '.join(f'--{option}' for option in found['selection'])}" * bool(found["selection"])
     of_classes = f", {len(found['classes'])} classes" if found["classes"] else ""
-    print(f"{name}: {found['edits']} edits, {found['photos']} photos{of_classes}{selection}")
+    print(f"{name}: {counted(found['edits'], 'edit')}, {counted(found['photos'], 'photo')}{of_classes}{selection}")
     if found["images_path"] is None:
         print("Source photos: no folder given (--images)")
     else:
@@ -133,6 +162,8 @@ def _print_method(name: str, method: dict[str, Any], heading: str) -> None:
     print(f"\n{name}: {method['found']} of {method['expected']} outputs found, {lacks}")
     if method["variants"]:
         print(f"Variants: {_first_few(method['variants'])}")
+    for kind, count in method["set_aside"].items():
+        print(f"Set aside as {kind}: {counted(count, 'file')}")
     rows = [
         (edit_type, *counts.values(), "not run" if edit_type in method["not_run"] else "")
         for edit_type, counts in method["types"].items()

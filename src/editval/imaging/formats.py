@@ -20,8 +20,18 @@ def still_formats() -> tuple[str, ...]:
 
 def is_image_suffix(suffix: str) -> bool:
     suffix = suffix.lower()
-    if suffix in USUAL_SUFFIXES or suffix in _OTHER_SUFFIXES:
-        return True
+    return suffix in USUAL_SUFFIXES or suffix in _OTHER_SUFFIXES or suffix in _still_suffixes()
+
+
+def without_image_suffix(name: str) -> str:
+    """`a/b` of `a/b.jpg`, while `v1.5` stays whole."""
+    stem, dot, suffix = name.rpartition(".")
+    return stem if stem and suffix[:1].isalpha() and is_image_suffix(dot + suffix) else name
+
+
+@cache
+def _still_suffixes() -> frozenset[str]:
     from PIL import Image
 
-    return Image.registered_extensions().get(suffix) in (*still_formats(), "MPO")
+    formats = (*still_formats(), "MPO")  # Pillow opens an MPO as a JPEG
+    return frozenset(suffix for suffix, name in Image.registered_extensions().items() if name in formats)

@@ -1,6 +1,7 @@
 """Other people's files, such as lists and rubrics, that are downloaded once and checked against a checksum."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from editval.store import atomic
 from editval.store.location import cache_dir
 from editval.support.errors import EditValError
 from editval.support.events import log
-from editval.support.fingerprint import digest_bytes, digest_file
+from editval.support.fingerprint import digest_bytes
 
 MAX_MIB = 8
 TIMEOUT = 30
@@ -24,7 +25,7 @@ class PinnedFile:
     #: In words, as in "ImgEdit's list".
     what: str
     url: str
-    #: Of the published file's bytes.
+    #: The published file's `digest`.
     sha256: str
     #: Where it is kept, under the cache's folder.
     cached_as: str
@@ -32,6 +33,7 @@ class PinnedFile:
     mirror_variable: str
     #: What to do with a copy made by hand, as in "give it with --rubric".
     by_hand: str
+    digest: Callable[[bytes], str] = digest_bytes
 
     @property
     def path(self) -> Path:
@@ -40,7 +42,7 @@ class PinnedFile:
     def fetch(self, url: str | None = None) -> Path:
         """The cached file. It is downloaded when it is absent or damaged."""
         if self.path.is_file():
-            if digest_file(self.path) == self.sha256:
+            if self.digest(self.path.read_bytes()) == self.sha256:
                 return self.path
             log.warning(f"{self.path} is not {self.what} any more, so it is downloaded again")
         return self.download(url)
@@ -56,10 +58,10 @@ class PinnedFile:
         except http.HttpError as error:
             problem = f"{self.what} is not in the cache and could not be downloaded: {error}"
             raise FetchError(f"{problem}\n{remedy}") from error
-        if digest_bytes(data) != self.sha256:
+        if self.digest(data) != self.sha256:
             raise FetchError(
                 f"the file at {http.public_url(url)} fails the checksum of {self.what} and was not kept: "
-                f"its SHA-256 is {digest_bytes(data)}, not {self.sha256}\n{remedy}"
+                f"its SHA-256 is {self.digest(data)}, not {self.sha256}\n{remedy}"
             )
         atomic.write_bytes(self.path, data)
         return self.path

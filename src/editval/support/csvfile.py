@@ -15,6 +15,7 @@ MAX_MIB = 256
 #: The header must be among this many first rows, so that titles and notes may stand above it.
 MAX_TITLE_ROWS = 50
 MAX_COLUMNS = 16_384
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 _DELIMITERS = ",;\t|"
 _FORMULA = re.compile(r"'*(\s*[=+@＝＋－＠-]|[\t\r\n])")
@@ -84,7 +85,7 @@ def read_table(
 
 
 def _read(path: Path, max_mib: int) -> str:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+    if path.suffix.lower() in WORKBOOKS:
         try:
             return read_text(path, max_mib)
         except InputError as error:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from editval.benchmarks.layout import Match, splits, variant_name
+from editval.benchmarks.source_copies import SOURCE_COPIES
 from editval.model.edits import Edit
 from editval.support.names import file_name, fold, fold_id, nearest
 from editval.vocabulary.edit_types import EDIT_TYPES
@@ -47,6 +48,9 @@ class NestedLayout:
                     folders = [f for f in reading.folders if not named or fold(f) != fold(named[0].class_name)]
                     return Match(tuple(named[:1] or edits), variant_name("_".join([*folders, setting])))
         return None
+
+    def sets_aside(self, path: PurePosixPath) -> str | None:
+        return SOURCE_COPIES if fold(path.stem).endswith("unedited") else None
 
     def likely(self, path: PurePosixPath) -> Edit | None:
         readings = sorted(self._readings(path), key=lambda reading: fold_id(reading.image_id) not in self._ids)

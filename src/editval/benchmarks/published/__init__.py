@@ -1,0 +1,1 @@
+"""The benchmarks that editing papers report: one module each, with its categories, averages and output layout."""

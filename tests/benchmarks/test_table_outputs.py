@@ -1,0 +1,132 @@
+import io
+import json
+
+import pytest
+from PIL import Image
+from published_samples import save
+from tiny_benchmark import picture, write_benchmark
+
+from editval import InputError, load_benchmark
+from editval.api.benchmark import inspect
+from editval.benchmarks.methods import scan_methods
+from editval.imaging.decode import encode
+
+SOURCE = picture(0, "JPEG")
+
+
+def table_of(tmp_path, rows):
+    rows = [{"image": "photo.jpg", "instruction": "Edit it"} | ({"id": r} if isinstance(r, str) else r) for r in rows]
+    save(tmp_path, {"photo.jpg": SOURCE, "t.json": json.dumps(rows).encode()})
+    return load_benchmark(tmp_path / "t.json")
+
+
+@pytest.fixture
+def scan(tmp_path):
+    def scanned(files, rows=("e1", "e2")):
+        (method,) = scan_methods([save(tmp_path / "m", files)], table_of(tmp_path, rows))
+        return method, [(o.variant, o.path and o.path.relative_to(method.folder).as_posix()) for o in method.outputs]
+
+    return scanned
+
+
+@pytest.mark.parametrize(
+    "name", ["e1.png", "a/b/c/e1.webp", "E1.JPG", "e01.png", "e1.jpg.png", "light_source/e1.png", "e1.png.avif"]
+)
+def test_an_output_is_found_by_its_id_at_any_depth(scan, name):
+    assert scan([name])[1] == [("", name), ("", None)]
+
+
+def test_ids_that_look_alike_stay_apart(scan):
+    ids = ["e1", "e01", "e1_b", "1.5", "1.50", "a/x", "b/x", "what?"]
+    files = [f"run/{name.replace('?', '_')}.png" for name in ids]
+    assert scan(files, ids)[1] == [("", name) for name in files]
+
+
+def test_the_output_column_names_the_file(scan, tmp_path):
+    rows = [{"id": "e1", "output": "red/result.jpg"}, {"id": "e2", "output": "blue\\result"}]
+    method, outputs = scan(["red/result.png", "blue/result.jpg", "e1.png"], rows)
+    assert outputs == [("", "red/result.png"), ("", "blue/result.jpg")]
+    assert [stray.file for stray in method.unmatched] == ["e1.png"]
+
+
+@pytest.mark.parametrize("layout", ["{id}__{setting}.png", "{id}_{setting}.png", "out/{setting}/{id}.png"])
+def test_a_sweep_and_its_hole(scan, layout):
+    names = [("e1", "s1"), ("e1", "s2"), ("e2", "s1"), ("e2", "s2"), ("e3", "s1")]
+    files = [layout.format(id=name, setting=setting) for name, setting in names]
+    assert scan(files, ["e1", "e2", "e3"])[1] == list(zip(["s1", "s2"] * 3, [*files, None], strict=True))
+
+
+def test_other_files_are_not_taken_for_an_edit_s(scan):
+    method, outputs = scan(["e1.png", "e1_grid.png", "e2_3.png", "e2_mask.png"])
+    assert outputs == [("", "e1.png"), ("", None)]
+    assert sorted(stray.file for stray in method.unmatched) == ["e1_grid.png", "e2_3.png", "e2_mask.png"]
+
+
+COPIES = ["{}_SRCIMG.png", "{}_original.png", "{}-input.jpg", "{}__source_image.png", "inputs/{}.png", "{}_a_input.png"]
+
+
+@pytest.mark.parametrize("copy", COPIES)
+def test_a_named_copy_of_the_source_is_no_variant(scan, copy):
+    method, outputs = scan(["e1.png", copy.format("e1"), copy.format("e2")])
+    assert outputs == [("", "e1.png"), ("", None)]
+    assert (method.unmatched, method.set_aside) == ([], {"copies of the source": 2})
+
+
+@pytest.mark.parametrize("copy", COPIES[:4])
+def test_nor_is_it_in_editval_s_own_layouts(tmp_path, copy):
+    benchmark = load_benchmark(**write_benchmark(tmp_path), types=["color"])
+    folder = save(tmp_path / "m", ["open_source/color/2/red.png", copy.format("open_source/color/2/red")])
+    assert [output.path.name for output in scan_methods([folder], benchmark)[0].outputs] == ["red.png"]
+
+
+def test_a_category_s_folder_may_be_called_original(scan):
+    assert scan(["original/e1.png"], [{"id": "e1", "category": "Original"}])[1] == [("", "original/e1.png")]
+
+
+def test_the_source_s_bytes_count_only_as_an_edit_s_only_file(scan):
+    method, outputs = scan({"e1.jpg": SOURCE, "e1.png": picture(1), "e2.jpg": SOURCE})
+    assert outputs == [("", "e1.png"), ("", "e2.jpg")]
+    assert method.warnings == ["left out 1 file with the source's own bytes beside an output, such as e1.jpg"]
+
+
+def test_what_edit_planned_is_a_variant_whatever_its_name_and_bytes(scan):
+    variants = ["mode=a", "mode=my_original"]
+    record = {
+        "format": "editval-method", "format_version": 2, "editor": "e", "kind": "function", "editval": "1",
+        "settings": {}, "swept": [], "seeds": [0], "variants": variants, "prompts_version": "1",
+        "edits": [["e1"]], "photos": {}, "prompts": {}, "outputs": {},
+    }
+    files = {"e1__mode=a.png": picture(1), "e1__mode=my_original.png": SOURCE}
+    outputs = scan(files | {"editval-method.json": json.dumps(record).encode()}, ["e1"])[1]
+    assert outputs == list(zip(variants, files, strict=True))
+
+
+def test_every_still_format_is_read_and_the_rest_is_named(tmp_path):
+    still, other = (Image.open(io.BytesIO(picture(seed))) for seed in (1, 2))
+    stills = {"avif": "AVIF", "tif": "TIFF", "bmp": "BMP", "gif": "GIF", "ppm": "PPM", "jp2": "JPEG2000"}
+    files = {f"{suffix}1.{suffix}": encode(still, name) for suffix, name in stills.items()}
+    for name in ("GIF", "PNG", "WEBP"):
+        files[f"moving_{name}.{name}"] = encode(still, name, save_all=True, append_images=[other])
+    files |= {"video.mp4": b"\0\0\0 ftypisom", "phone.heic": b"\0\0\0 ftypheic"}
+    benchmark = table_of(tmp_path, [name.partition(".")[0] for name in files])
+    found = inspect(benchmark, [save(tmp_path / "m", files)])["methods"]["m"]
+    assert (found["found"], found["missing"]) == (len(stills), [])
+    assert [item["reason"][:12] for item in found["unreadable"]] == ["an animation"] * 3 + ["not an image"] * 2
+
+
+@pytest.mark.parametrize(
+    ("files", "message"), [(["log.txt", "out.zip"], "unpack out.zip first"), (["e1.npy"], "only files such as e1.npy")]
+)
+def test_a_folder_without_images_is_named(scan, files, message):
+    with pytest.raises(InputError, match=f"m holds no images.*{message}"):
+        scan(files)
+
+
+def test_an_archive_beside_a_preview_is_named(scan):
+    assert "unpack out.zip" in scan(["preview.png", "out.zip"])[0].warnings[0]
+
+
+def test_a_link_to_itself_is_no_error(scan, tmp_path):
+    (tmp_path / "m").mkdir()
+    (tmp_path / "m/loop").symlink_to("loop")
+    assert scan(["e1.png"])[1][0] == ("", "e1.png")
