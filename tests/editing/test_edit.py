@@ -11,11 +11,9 @@ from PIL import Image
 from tiny_benchmark import images_in, picture, record_of, write_benchmark
 
 import editval
-from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.editval.layouts import NestedLayout
 from editval.benchmarks.methods import scan_methods
 from editval.editing.plan import Sweep, parse_seeds, parse_settings
-from editval.editors.secrets import Secrets
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import Job, Task
 from editval.editors.worker import Worker
@@ -168,10 +166,10 @@ def test_score_reads_back_every_variants_name(values, name):
     variants = Sweep.of({name: values}, 0).variants([name], lambda value: value, room=49)
     assert len(variants) == len(values)
     for variant in variants:
-        path = Benchmark("b", edits, edits).output_path(edits[0], variant)
+        path = NestedLayout(edits).output_path(edits[0], variant)
         assert len(variant.encode()) <= 49
         assert path.parent == PurePosixPath("object_addition/1")
-        assert NestedLayout(edits).match(path) == (edits[:1], variant)
+        assert NestedLayout(edits).match(path)[:2] == (edits[:1], variant)
 
 
 def test_settings_and_seeds_as_typed():
@@ -193,11 +191,9 @@ def test_settings_and_seeds_as_typed():
             parse_seeds(bad)
 
 
-def test_secrets_are_hidden_and_learned_tokens_are_not(monkeypatch):
-    monkeypatch.setenv("SOME_SERVICE_TOKEN", "from-the-environment")
-    hide = Secrets(EditorSpec("command", "x", settings={"api_key": ["from-a-setting"]})).hide
-    said = "from-the-environment from-a-setting http://me:pw@127.0.0.1 KEY=12345678"
-    said += " --token <my-own-dog> monkey sitting-down"
-    assert hide({"a": [said]}) == {
-        "a": ["*** *** http://***@127.0.0.1 KEY=*** --token <my-own-dog> monkey sitting-down"]
-    }
+def test_a_secret_that_an_older_record_shows_does_not_stop_it_resuming(benchmark, tmp_path):
+    line = "env Authorization=abc cp {image} {output}"
+    editval.edit(line, "m", **benchmark, limit=1)
+    (tmp_path / "m/editval-method.json").write_text(json.dumps(record_of(tmp_path / "m") | {"editor": line}))
+    assert editval.edit(line, "m", **benchmark, limit=1).skipped == 1
+    assert record_of(tmp_path / "m")["editor"] == line.replace("abc", "***")

@@ -46,7 +46,7 @@ def test_a_crash_a_hang_and_a_non_image_are_logged_and_the_rest_go_on(benchmark,
     assert json.loads(run(*command, status=1).stdout)["failed"] == {
         "size/1/small.png": "the command exited with status 1: CUDA error: out of memory",
         "size/1/large.png": "timed out after 2 s",
-        "color/2/red.png": "the command's output is unreadable: not a PNG, JPEG or WebP image",
+        "color/2/red.png": "the command's output is unreadable: not an image in a format that Pillow reads",
         "position_replacement/3/left.png": "the command wrote nothing to {output}",
     }
     assert set(images_in(tmp_path / "m")) == {"object_addition/1/wine glass.png", "position_replacement/3/center.png"}

@@ -42,7 +42,7 @@ def test_an_error_a_hang_and_a_non_image_are_logged_without_the_key(tmp_path):
     assert json.loads(done.stdout)["failed"] == {
         "size/1/small.png": f"{server.url}/v1/images/edits answered 400: Rejected for ***",
         "size/1/large.png": f"{server.url}/v1/images/edits timed out after 2 s",
-        "color/2/red.png": "the reply's image is unreadable: not a PNG, JPEG or WebP image",
+        "color/2/red.png": "the reply's image is unreadable: not an image in a format that Pillow reads",
         "position_replacement/3/left.png": "the reply has no image in data[0].b64_json: <html>Welcome</html>",
     }
     assert [data[:4] for data in images_in(tmp_path / "m").values()] == [b"\x89PNG"] * 2

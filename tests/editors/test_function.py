@@ -52,7 +52,7 @@ def test_a_crash_a_hang_and_a_non_image_cost_one_edit_each_and_are_retried(bench
     assert first["failed"] == {
         "size/1/small.png": f"the editor crashed: its process was killed by signal 9 ({signal.strsignal(9)})",
         "size/1/large.png": "timed out after 2 s",
-        "color/2/red.png": "returned a value of type str, not a Pillow image",
+        "color/2/red.png": "returned a value of type str, not a Pillow image, an array or a tensor",
         "position_replacement/3/center.png": "MemoryError: out of VRAM",
     }
     assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))

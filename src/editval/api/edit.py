@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from editval.editing.driver import EditResult, EditRun
 from editval.editing.folder import check_method_folder
 from editval.editing.plan import Sweep
 from editval.editing.pool import EditPool, LocalPool
+from editval.editors.caller import generators_restored
 from editval.editors.diffusion import PIPELINES
 from editval.editors.spec import EditorSpec, kind_of
 from editval.support.errors import InputError
@@ -29,6 +31,7 @@ def edit(
     *,
     edits: StrPath | Benchmark | None = None,
     images: StrPath | None = None,
+    benchmark: str | None = None,
     columns: Columns | None = None,
     types: Iterable[str] | None = None,
     classes: Iterable[str] | None = None,
@@ -46,11 +49,49 @@ def edit(
     ray: str | None = None,
     progress: Progress = no_progress,
 ) -> EditResult:
-    """Run an editor over the benchmark and write its images to `out`. Repeat the call to resume and to retry failures.
+    """Run an editor over a list of edits and write its images to `out`. Repeat the call to resume and to retry.
 
-    `editor` is a function, or text as on the command line. A list in `settings` is swept, as are several `seeds`.
-    An edit that fails is in the result's `.failed`, with a warning on the "editval" logger. Bad input raises
-    `InputError`, and a run that stops early because everything fails raises `EditValError`.
+    Images that are already in `out` are kept, whatever weights made them. For each checkpoint, use a new folder or
+    `overwrite=True`. A function runs under your `no_grad`, inference mode and autocast, and the global generators of
+    `random`, NumPy and torch are left as they were.
+
+    Args:
+        editor: A function of the photo and the instruction that returns a Pillow image, an array or a tensor. Or text
+            as on the command line: `file.py:name`, a diffusers model, a command line or an endpoint's address.
+        out: The method's folder. Its name is the method's name.
+        edits: A table of edits, a nested list or a loaded benchmark. The default is EditVal's list.
+        images: The folder of source photos.
+        benchmark: The name of a published benchmark, such as "gedit".
+        columns: A table's own column names, as in `{"instruction": "prompt"}`.
+        types: Only these categories.
+        classes: Only these classes.
+        limit: At most this many edits, taken from the categories in turn.
+        settings: Values for the editor, by name. A list is swept, and each combination is a variant.
+        seeds: The base seed, or several, each of which gives a variant.
+        templates: A JSON file with your own wording of the prompts.
+        prepare: A function or command line to run once per photo, before its edits.
+        pipeline: How to use a diffusers model: "instruct", "sdedit" or "diffedit".
+        model: The model to ask an endpoint for.
+        device: Where a diffusers model runs.
+        timeout: Seconds for one edit. With None and one worker, a function runs in the calling thread.
+        workers: Edits at once. The default is 1, and 4 for an endpoint.
+        overwrite: Remove the images of an earlier call and make them again.
+        ray: The address of a Ray cluster to run on, or "" for Ray's default.
+        progress: Called with a stage's name, the units done and the units in all.
+
+    Returns:
+        An `EditResult`, which `editval.score` takes as a method's folder. An edit that fails is in its `failed`, with
+        a warning on the "editval" logger. There is a warning too when nothing was left to do.
+
+    Raises:
+        InputError: For bad input, and for a folder whose images were made in another way.
+        EditValError: When the run stops early because every edit fails.
+
+    Example:
+        >>> def my_editor(image, instruction):
+        ...     return pipe(instruction, image=image).images[0]
+        >>> made = editval.edit(my_editor, f"outputs/step-{step}", edits="edits.csv")
+        >>> run = editval.score([made], f"runs/step-{step}", edits="edits.csv")
     """
     sweep = Sweep.of(settings, seeds)
     if timeout is not None and not 0 <= timeout < math.inf:
@@ -66,18 +107,26 @@ def edit(
     wording = read_wording(None if templates is None else Path(templates))
     folder = Path(out).absolute()
     check_method_folder(folder)
-    benchmark = load_benchmark(
-        edits, images, columns=columns, types=types, classes=classes, limit=limit, progress=progress
+    listed = load_benchmark(
+        edits,
+        images,
+        benchmark=benchmark,
+        columns=columns,
+        types=types,
+        classes=classes,
+        limit=limit,
+        progress=progress,
     )
 
-    def make_pool(jobs: int) -> EditPool:
+    def make_pool(spec: EditorSpec, jobs: int) -> EditPool:
         if ray is not None:
             from editval.editing.ray_workers import RayEditPool
 
-            return RayEditPool(spec, ray, workers or (4 if kind == "endpoint" else len(benchmark)))
+            return RayEditPool(spec, ray, workers or (4 if kind == "endpoint" else len(listed)))
         return LocalPool(spec, min(jobs, workers or (4 if kind == "endpoint" else 1)))
 
-    return EditRun(spec, benchmark, sweep, wording, progress).run(folder, make_pool, overwrite=overwrite)
+    with generators_restored() if spec.in_process else nullcontext():
+        return EditRun(spec, listed, sweep, wording, progress).run(folder, make_pool, overwrite=overwrite)
 
 
 def _check_options(spec: EditorSpec) -> None:

@@ -25,6 +25,7 @@ def edit(
     out: Annotated[Path, typer.Option(metavar="METHOD_DIR", help="Folder for the images. It names the method.")],
     edits: options.Edits = None,
     images: options.Images = None,
+    benchmark: options.Benchmark = None,
     columns: options.Columns = None,
     types: options.Types = None,
     classes: options.Classes = None,
@@ -62,6 +63,7 @@ def edit(
             out,
             edits=edits,
             images=images,
+            benchmark=benchmark,
             columns=columns,
             types=types,
             classes=classes,
@@ -85,12 +87,14 @@ def edit(
         pace = f", {result.seconds_per_edit:g} s per edit" if result.seconds_per_edit else ""
         print(f"{out}: {result.made} made, {result.skipped} already there, {len(result.failed)} failed{pace}")
         if result.made or result.skipped:
-            benchmark: list[object] = [
-                *(["--edits", edits] if edits else []),
-                *(["--images", images] if images else []),
-            ]
-            benchmark += ["--columns", ",".join(columns)] if columns else []
-            command = ["editval", "score", out, *benchmark, "--out", Path("runs", result.path.name)]
+            given = {
+                "--benchmark": benchmark,
+                "--edits": edits,
+                "--images": images,
+                "--columns": ",".join(columns or ()),
+            }
+            same_list = [word for option, value in given.items() if value for word in (option, value)]
+            command = ["editval", "score", out, *same_list, "--out", Path("runs", result.path.name)]
             print(f"Score it with: {shlex.join(map(str, command))}")
     if result.failed:
         raise typer.Exit(1)

@@ -3,22 +3,22 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
 from editval.benchmarks.benchmark import Benchmark
+from editval.editing import resume
 from editval.editing.folder import LOG_FILE, MethodFolder, holding
+from editval.editing.inputs import Inputs
 from editval.editing.plan import Sweep, batches, derive_seed
 from editval.editing.pool import EditPool
-from editval.editors.secrets import Secrets
 from editval.editors.spec import EditorSpec, code_digest
 from editval.editors.tasks import Job, Loaded, Result, Task
 from editval.imaging.decode import open_image, read_bytes
 from editval.model.method_record import MethodRecord, OutputEntry
-from editval.support.errors import EditValError, InputError
+from editval.support.errors import EditValError
 from editval.support.events import Progress, log
-from editval.support.fingerprint import digest_file
 from editval.vocabulary.templates import Wording
 
 #: A run stops after this many failures in a row: few while the editor has never worked, and more once it has.
@@ -30,13 +30,24 @@ _MAX_FILE_NAME = 255
 
 @dataclass
 class EditResult:
-    """What one call of `editval.edit` did. It stands for its folder, so it can be given to `editval.score`."""
+    """What one call of `editval.edit` did. It stands for its folder, so it can be given to `editval.score`.
+
+    Attributes:
+        path: The method's folder.
+        made: How many images this call made. It is 0 when an earlier call had made them all.
+        skipped: How many images an earlier call had made, which were kept.
+        failed: The cause of each failure, by the image's path in the folder.
+        seconds_per_edit: The mean over the folder's images, with preparation and without loading.
+
+    Example:
+        >>> result = editval.edit(my_editor, "my-method", edits="edits.csv")
+        >>> assert not result.failed
+        >>> run = editval.score([result], "runs/first", edits="edits.csv")
+    """
 
     path: Path
     made: int = 0
-    #: Outputs that an earlier call had made.
     skipped: int = 0
-    #: The cause for each output that failed, by its path in the folder.
     failed: dict[str, str] = field(default_factory=dict)
     seconds_per_edit: float | None = None
 
@@ -44,19 +55,21 @@ class EditResult:
         return os.fspath(self.path)
 
 
-@dataclass(frozen=True)
 class EditRun:
-    spec: EditorSpec
-    benchmark: Benchmark
-    sweep: Sweep
-    wording: Wording
-    progress: Progress
+    def __init__(
+        self, spec: EditorSpec, benchmark: Benchmark, sweep: Sweep, wording: Wording, progress: Progress
+    ) -> None:
+        self.benchmark, self.sweep, self.wording, self.progress = benchmark, sweep, wording, progress
+        self.inputs = Inputs(benchmark, wording)
+        self.spec = replace(spec, on_table=not benchmark.edits[0].is_nested, lacking=self.inputs.lacking())
 
-    def run(self, out: Path, make_pool: Callable[[int], EditPool], *, overwrite: bool) -> EditResult:
+    def run(self, out: Path, make_pool: Callable[[EditorSpec, int], EditPool], *, overwrite: bool) -> EditResult:
         """`make_pool` is told the number of jobs. Nothing in `out` changes until the editor has loaded."""
         with holding(out) as folder:
             earlier = folder.record if folder.has_images and not overwrite else None
-            record, tasks = self._plan(earlier, out)
+            record, tasks = self._plan(earlier.swept if earlier else [])
+            if earlier:
+                record = resume.resumed(folder, record, self.benchmark, self.spec)
             tried = folder.record.outputs if folder.record and not overwrite else {}
             for name in tried.keys() & record.outputs.keys():  # also when nothing has succeeded yet
                 record.outputs[name].failures = tried[name].failures
@@ -68,27 +81,35 @@ class EditRun:
                 failures = {name: entry.failures for name, entry in tried.items()}
                 scouts = 0 if self.spec.prepare or earlier else FAILURES_AT_FIRST
                 work = batches(pending, failures, scouts=scouts, single=not self.spec.prepare and self.spec.in_process)
-                with closing(make_pool(len(work))) as pool:
-                    self._describe(record, pool.load(), earlier, out)
+                with closing(make_pool(self.spec, len(work))) as pool:
+                    loaded = pool.load()
+                    self.inputs.check_pictures((task.edit for task in pending), loaded.pictures)
+                    if earlier:
+                        resume.check_same_model(out, earlier.details, loaded.details)
+                    self._describe(record, loaded, pending)
                     if overwrite:
-                        folder.clear()
+                        folder.clear(filter(None, map(self.benchmark.source_copy_path, self.benchmark.all_edits)))
                     folder.begin(record)
                     try:
-                        self._collect(pool.run(self._jobs(work)), pending, folder, result, proven=earlier is not None)
+                        results = pool.run(self._jobs(work, loaded.pictures))
+                        self._collect(results, pending, folder, result, proven=earlier is not None)
                     finally:
                         folder.save()
             else:
                 folder.begin(record)
+                resume.warn_of_nothing_to_do(out, result.skipped)
+            for task in tasks:
+                if task.name not in result.failed and (copy := self.benchmark.source_copy_path(task.edit)):
+                    folder.copy_source(copy, self.benchmark.photos[task.edit.image_id])
             result.seconds_per_edit = record.seconds_per_edit
-            self._warn_of_gaps(folder, len(result.failed))
+            resume.warn_of_gaps(folder, self.benchmark, len(result.failed))
         return result
 
-    def _plan(self, earlier: MethodRecord | None, out: Path) -> tuple[MethodRecord, list[Task]]:
-        spec, benchmark, hide = self.spec, self.benchmark, Secrets(self.spec).hide
-        swept = sorted({*self.sweep.swept, *(earlier.swept if earlier else ())})
+    def _plan(self, swept_before: list[str]) -> tuple[MethodRecord, list[Task]]:
+        spec, benchmark, prompts, hide = self.spec, self.benchmark, self.inputs.prompts, self.spec.secrets().hide
+        swept = sorted({*self.sweep.swept, *swept_before})
         longest = max(len(benchmark.output_path(edit).stem.encode()) for edit in benchmark.all_edits)
         variants = self.sweep.variants(swept, hide, room=_MAX_FILE_NAME - longest - len("__.png"))
-        prompts = {edit: self.wording.prompts_for(edit) for edit in benchmark.edits}
         tasks = [
             Task(
                 str(benchmark.output_path(edit, name)), edit, prompts[edit], derive_seed(seed, *edit.identity), settings
@@ -107,40 +128,30 @@ class EditRun:
             templates=self.wording.templates,
             editval=version("editval"),
             edits=[edit.identity for edit in benchmark.edits],
-            photos={image_id: digest_file(path) for image_id, path in benchmark.photos.items()},
+            photos=self.inputs.photo_digests(),
             prompts={str(benchmark.output_path(edit)): words._asdict() for edit, words in prompts.items()},
+            rows={str(benchmark.output_path(edit)): self.inputs.row(edit) for edit in prompts if not edit.is_nested},
             outputs={task.name: OutputEntry(seed=task.seed) for task in tasks},
         )
-        if earlier is None:
-            return record, tasks
-        differences = earlier.differences(record)
-        if not set(earlier.edits) & {edit.identity for edit in benchmark.all_edits}:
-            differences.append("its images are for another edit list")
-        _refuse(out, differences)
-        if (digest := code_digest(spec)) and earlier.code_digests != [digest]:
-            log.warning(
-                f"the editor's code has changed since {out} was begun. The images there are kept; "
-                "add --overwrite to make them all with the new code"
-            )
-        return earlier.joined(record), tasks
+        return record, tasks
 
-    def _describe(self, record: MethodRecord, loaded: Loaded, earlier: MethodRecord | None, out: Path) -> None:
-        was, now = earlier.details if earlier else {}, loaded.details
-        changed = [name for name in ("class", "revision", "dtype") if name in was and was[name] != now.get(name)]
-        _refuse(out, [f"the model's {name} was {was[name]} and is now {now.get(name)}" for name in changed])
-        record.details = now
+    def _describe(self, record: MethodRecord, loaded: Loaded, pending: list[Task]) -> None:
+        record.details = loaded.details
         if digest := code_digest(self.spec):
             record.code_digests = list(dict.fromkeys([*record.code_digests, digest]))
+        for task in pending:  # a table may have given this path to another id since it was first planned
+            record.outputs[task.name].seed = task.seed
 
-    def _jobs(self, work: list[list[Task]]) -> Iterator[Job]:
+    def _jobs(self, work: list[list[Task]], pictures: list[str]) -> Iterator[Job]:
         for tasks in work:
             image_id = tasks[0].edit.image_id
-            yield Job(read_bytes(self.benchmark.photos[image_id]), tuple(tasks), derive_seed(0, image_id))
+            given = tuple(replace(task, pictures=self.inputs.pictures(task.edit, pictures)) for task in tasks)
+            yield Job(read_bytes(self.benchmark.photos[image_id]), given, derive_seed(0, image_id))
 
     def _collect(
         self, results: Iterator[Result], pending: list[Task], folder: MethodFolder, tally: EditResult, *, proven: bool
     ) -> None:
-        hide = Secrets(self.spec).hide
+        hide = self.spec.secrets().hide
         photo_of = {task.name: task.edit.image_id for task in pending}
         # One bad photo fails all its edits in a row, which says nothing of the other photos.
         photos_needed = min(3, len(set(photo_of.values())))
@@ -169,27 +180,3 @@ class EditRun:
                     f"stopped early, since {len(streak)} edits in a row failed. The last cause: {cause}\n"
                     f"{folder.path / LOG_FILE} has the details. Repeat the command to go on."
                 )
-
-    def _warn_of_gaps(self, folder: MethodFolder, failed: int) -> None:
-        assert folder.record is not None
-        if failed:
-            log.warning(
-                f"{failed} of the edits failed; {folder.path / LOG_FILE} has the details. "
-                "Repeat the command to try them again, or they are scored as failures"
-            )
-        planned = set(folder.record.edits)
-        edits = [edit for edit in self.benchmark.all_edits if edit.identity in planned]
-        paths = (self.benchmark.output_path(edit, variant) for edit in edits for variant in folder.record.variants)
-        if (others := sum(not (folder.path / path).exists() for path in paths) - failed) > 0:
-            log.warning(
-                f"{folder.path} lacks {others} outputs of edits or variants that earlier commands asked for; "
-                "they are scored as failures until they are made"
-            )
-
-
-def _refuse(out: Path, differences: list[str]) -> None:
-    if differences:
-        raise InputError(
-            f"{out} was made with other settings: {'; '.join(differences)}. "
-            "Choose another --out, or add --overwrite to replace its images"
-        )

@@ -1,13 +1,16 @@
 """The folder that `editval edit` fills: its record, its log of failures, and what may be added to it."""
 
+import io
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePath
+
+from PIL import Image
 
 from editval.editors.tasks import Result
-from editval.imaging.decode import open_image
+from editval.imaging.decode import encode, open_image
 from editval.model.method_record import RECORD_FILE, RECORD_FORMAT, MethodRecord
 from editval.store import atomic
 from editval.store.guards import check_ownership, is_vacant, sole_writer
@@ -42,9 +45,9 @@ class MethodFolder:
         except UnreadableImageError:
             return False
 
-    def clear(self) -> None:
-        """Remove the images that the record names, and nothing else."""
-        for name in self.record.outputs if self.record else ():
+    def clear(self, source_copies: Iterable[PurePath]) -> None:
+        """Remove those copies and the images that the record names, and nothing else."""
+        for name in (*self.record.outputs, *source_copies) if self.record else ():
             (self.path / name).unlink(missing_ok=True)
         (self.path / LOG_FILE).unlink(missing_ok=True)
 
@@ -60,23 +63,30 @@ class MethodFolder:
         if result.image is None:
             entry.error, entry.failures = result.error, entry.failures + 1
             with (self.path / LOG_FILE).open("a", encoding="utf-8") as file:
-                heading = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC  {result.name}: {result.error}"
-                file.write("\n    ".join([heading, *result.detail.splitlines()]) + "\n")
+                summary = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC  {result.name}: {result.error}"
+                file.write("\n    ".join([summary, *result.detail.splitlines()]) + "\n")
         else:
             atomic.write_bytes(self.path / result.name, result.image)
             entry.seconds, entry.bytes, entry.error = round(result.seconds, 3), len(result.image), None
+            entry.width, entry.height = Image.open(io.BytesIO(result.image)).size
             entry.seed = entry.seed if result.seeded else None
         if result.prepare_seconds:
             entry.prepare_seconds = round(result.prepare_seconds, 3)
         if time.monotonic() >= self._save_at:
             self.save()
 
+    def copy_source(self, name: PurePath, photo: Path) -> None:
+        """For a benchmark whose own script wants the source beside the output."""
+        if not (self.path / name).exists():
+            atomic.write_bytes(self.path / name, encode(open_image(photo)))
+
     def save(self) -> None:
         assert self.record is not None
         started = time.monotonic()
         timed = [e.seconds + (e.prepare_seconds or 0) for e in self.record.outputs.values() if e.seconds is not None]
         self.record.seconds_per_edit = round(sum(timed) / len(timed), 3) if timed else None
-        data = self.record.model_dump(mode="json", exclude={"outputs"})
+        data = self.record.model_dump(mode="json", exclude={"rows", "outputs"})
+        data["rows"] = {name: row.model_dump(exclude_defaults=True) for name, row in self.record.rows.items()}
         data["outputs"] = {name: entry.model_dump(exclude_defaults=True) for name, entry in self.record.outputs.items()}
         atomic.write_json(self.path / RECORD_FILE, data)
         self._save_at = started + (time.monotonic() - started) / _SAVING_SHARE

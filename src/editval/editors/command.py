@@ -9,14 +9,15 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from editval.editors.function import row_picture
 from editval.editors.spec import EditorSpec, split_command
-from editval.editors.tasks import TEXTS, EditFailedError, Loaded, Made, Task
+from editval.editors.tasks import ROW_VALUES, TEXTS, EditFailedError, Loaded, Made, Task
 from editval.imaging.decode import decode, encode, read_bytes
 from editval.support.errors import InputError, UnreadableImageError
 from editval.support.names import did_you_mean
 from editval.support.placeholders import fill, placeholders
 
-_OFFERED = ("image", "input", *TEXTS, "class", "from", "seed", "state")
+_OFFERED = ("image", "input", *TEXTS, "class", "from", "seed", "state", *ROW_VALUES)
 _SHELL_WORDS = {"|", "||", "&&", ";", "&", ">", ">>", "<", "2>", "2>&1"}
 _LOG_BYTES = 4000
 
@@ -29,7 +30,7 @@ class CommandEditor:
         for name in spec.settings:
             if name not in _needs(self._edit + self._prepare):
                 raise InputError(f"the setting {name!r} is not used: the command line has no {{{name}}}")
-        self.loaded = Loaded({}, _needs(self._prepare))
+        self.loaded = Loaded.asking_for(_needs(self._edit + self._prepare), spec.settings, _needs(self._prepare))
 
     def prepare(self, photo: bytes, task: Task, state: Path) -> None:
         self._run(self._prepare, photo, task, state)
@@ -45,6 +46,9 @@ class CommandEditor:
             source.write_bytes(encode(decode(photo), compress_level=1))
             values = task.values | {name: setting_text(value) for name, value in task.settings.items()}
             values |= {"image": source, "input": source, "output": output, "state": state}
+            for picture, data in task.pictures.items():
+                values[picture] = Path(name, f"{picture}.png")
+                values[picture].write_bytes(encode(row_picture(picture, data), compress_level=1))
             with log.open("w+b") as file:
                 command = [fill(word, values) for word in words]
                 status = subprocess.call(command, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
@@ -97,6 +101,7 @@ def _words(line: str, spec: EditorSpec, offered: tuple[str, ...]) -> list[str]:
     for name in _needs(words):
         if name not in known:
             raise InputError(f"unknown placeholder {{{name}}}: give --set {name}=VALUE, or {did_you_mean(name, known)}")
+    spec.require(_needs(words), "the command line")
     program = str(Path(spec.folder, words[0])) if "/" in words[0] else words[0]
     if not placeholders(words[0]) and not shutil.which(program):
         raise InputError(f"the program {words[0]!r} was not found, or may not be run")

@@ -61,8 +61,8 @@ def _outline(thing: str, size: Point) -> Image.Image:
     return mask
 
 
-def _paste(thing: str, foot: Point, scale: float) -> Step:
-    """With the middle of the thing's lower edge at `foot`."""
+def _paste(thing: str, bottom: Point, scale: float) -> Step:
+    """With the middle of the thing's lower edge at `bottom`."""
 
     def step(image: Image.Image) -> None:
         piece = decode(photo_bytes(_THINGS[thing][0]))
@@ -70,7 +70,7 @@ def _paste(thing: str, foot: Point, scale: float) -> Step:
         piece.putalpha(mask.filter(ImageFilter.GaussianBlur(1.5)))
         piece = piece.crop(mask.getbbox())
         piece = piece.resize((round(piece.width * scale), round(piece.height * scale)), Image.Resampling.LANCZOS)
-        image.paste(piece, (foot[0] - piece.width // 2, foot[1] - piece.height), piece)
+        image.paste(piece, (bottom[0] - piece.width // 2, bottom[1] - piece.height), piece)
 
     return step
 

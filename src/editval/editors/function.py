@@ -2,17 +2,18 @@
 
 import asyncio
 import inspect
-import random
-import sys
+import io
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
+from editval.editors.caller import seed_everything
 from editval.editors.spec import EditorSpec, Target, label
-from editval.editors.tasks import TEXTS, EditFailedError, Loaded, Made, Task
+from editval.editors.tasks import ROW_VALUES, TEXTS, EditFailedError, Loaded, Made, Task
 from editval.imaging.decode import MAX_PIXELS, decode, encode
+from editval.imaging.from_memory import as_image
 from editval.support.errors import InputError
 from editval.support.names import did_you_mean
 from editval.support.user_code import import_function
@@ -31,37 +32,40 @@ class FunctionEditor:
                 raise InputError(
                     f"{self._edit.name} takes no setting {name!r}; its signature is {self._edit.signature}"
                 )
-        self.loaded = Loaded({}, needs)
+        self.loaded = Loaded.asking_for((*self._edit.needs, *needs), spec.settings, needs)
 
     def prepare(self, photo: bytes, task: Task, state: Path) -> None:
         assert self._prepare is not None
         self._prepared = None  # it may hold a model, which should be gone before the next one is made
-        self._prepared = self._prepare(task.values | {"image": decode(photo), "state": state})
+        self._prepared = self._prepare(task.values | _images(photo, task) | {"state": state})
 
     def edit(self, photo: bytes, task: Task, state: Path) -> Made:
-        given = {"image": decode(photo), "state": state, "prepared": self._prepared}
+        given = _images(photo, task) | {"state": state, "prepared": self._prepared}
         return Made(as_png(self._edit(task.values | given)))
 
 
-def as_png(image: object) -> bytes:
-    if isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.ndim == 3 and image.shape[2] in (3, 4):
-        image = Image.fromarray(image)
-    if not isinstance(image, Image.Image):
-        what = "None" if image is None else f"a value of type {type(image).__name__}"
-        raise EditFailedError(f"returned {what}, not a Pillow image")
+def _images(photo: bytes, task: Task) -> dict[str, Any]:
+    return {"image": decode(photo)} | {name: row_picture(name, data) for name, data in task.pictures.items()}
+
+
+def row_picture(name: str, data: bytes) -> Image.Image:
+    """A mask keeps its channels, since some lists mark the region in white and others by transparency."""
+    return ImageOps.exif_transpose(Image.open(io.BytesIO(data))) if name == "mask" else decode(data)
+
+
+def as_png(returned: object) -> bytes:
+    """From a Pillow image, an array or a tensor."""
+    if isinstance(returned, np.ndarray) and returned.dtype == np.uint8 and returned.shape[2:] in ((3,), (4,)):
+        returned = Image.fromarray(returned)  # as Pillow reads it, however few rows it has
+    try:
+        image = returned if isinstance(returned, Image.Image) else as_image(returned)
+    except InputError as error:
+        raise EditFailedError(f"returned {error}") from error
     if not 0 < image.width * image.height <= MAX_PIXELS:
         raise EditFailedError(f"returned an image of {image.width}×{image.height} pixels")
     if image.mode in ("F", "I"):
         raise EditFailedError(f"returned an image of mode {image.mode}, whose range is not known; convert it to RGB")
     return encode(image if image.mode in ("RGB", "RGBA", "L", "LA", "P", "I;16") else image.convert("RGB"))
-
-
-def seed_everything(seed: int) -> None:
-    """Seed the global generators, so that an editor that ignores its seed still repeats itself."""
-    random.seed(seed)
-    np.random.seed(seed)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
 
 
 class _Call:
@@ -77,30 +81,46 @@ class _Call:
         known = (*offered, *spec.settings)
         self._positional: list[str] = []
         self._named: dict[str, str] = {}
+        #: Parameters that keep their default for an edit that has no such value.
+        self._optional: set[str] = set()
         for position, (name, parameter) in enumerate(self.signature.parameters.items()):
             by_place = ("image", "prompt")[position:unnamed]
-            required = parameter.default is parameter.empty
             if parameter.kind is parameter.VAR_POSITIONAL:
                 self._positional += [*self._named.values(), *by_place] if by_place else []
                 self._named = {} if by_place else self._named
             elif parameter.kind is parameter.VAR_KEYWORD:
                 self._named |= {setting: setting for setting in spec.settings}
-            elif name in known or (required and by_place and by_place[0] not in self.signature.parameters):
-                value = name if name in known else by_place[0]
+            elif value := self._value_for(parameter, known, by_place[0] if by_place else None, spec.on_table):
                 if parameter.kind is parameter.POSITIONAL_ONLY:
                     self._positional.append(value)
                 else:
                     self._named[name] = value
-            elif required:
-                remedy = "--prepare" if name == "prepared" else f"--set {name}=VALUE"
-                raise InputError(
-                    f"{self.name} needs a value for {name!r}: give {remedy}, or {did_you_mean(name, known)}"
-                )
+                    if parameter.default is not parameter.empty and value in spec.lacking.keys() - spec.settings:
+                        self._optional.add(value)
         self.needs = (*self._positional, *self._named.values())
+        spec.require([*self._positional, *(n for n in self._named.values() if n not in self._optional)], self.name)
 
     def __call__(self, values: dict[str, Any]) -> Any:
         seed_everything(values["seed"])
-        result = self._function(
-            *(values[n] for n in self._positional), **{k: values[n] for k, n in self._named.items()}
-        )
+        named = {key: values[n] for key, n in self._named.items() if n not in self._optional or values.get(n)}
+        result = self._function(*(values[n] for n in self._positional), **named)
         return asyncio.run(result) if inspect.iscoroutine(result) else result
+
+    def _value_for(
+        self, parameter: inspect.Parameter, known: tuple[str, ...], by_place: str | None, on_table: bool
+    ) -> str | None:
+        """None leaves it to its default.
+
+        On a nested list, the names of `ROW_VALUES` come last, so a function may go on using them for its own ends.
+        """
+        name, required = parameter.name, parameter.default is parameter.empty
+        by_place = by_place if required and by_place not in self.signature.parameters else None
+        if name in known or (name in ROW_VALUES and on_table and by_place != "image"):
+            return name
+        if by_place or not required:
+            return by_place
+        if name in ROW_VALUES:
+            return name
+        remedy = "--prepare" if name == "prepared" else f"--set {name}=VALUE"
+        hint = did_you_mean(name, (*known, *ROW_VALUES))
+        raise InputError(f"{self.name} needs a value for {name!r}: give {remedy}, or {hint}")

@@ -1,6 +1,7 @@
 """Where an editor lives: in a process of its own, which may crash or be killed, or in this one."""
 
 import contextlib
+import ctypes
 import json
 import os
 import pickle
@@ -10,9 +11,11 @@ import subprocess
 import sys
 import threading
 import traceback
+from functools import partial
 from importlib import import_module
 from typing import IO, Any
 
+from editval.editors.caller import ThreadModes
 from editval.editors.command import ending
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Editor, Loaded
@@ -26,16 +29,23 @@ _CLASSES = {
 }
 _START = "import json, sys; sys.path[:] = json.loads(sys.argv.pop()); from editval.editors.hosts import serve; serve()"
 _SECONDS_TO_EXIT = 5
+_SECONDS_TO_STOP = 1
 _ENDED = object()
 
 
+class _Stopped(BaseException):
+    """Raised inside a call that has overrun. It passes through the editor's own `except Exception`."""
+
+
 class InProcess:
-    """A call that overruns is left behind in its thread, since Python cannot stop one."""
+    """A call with a time limit runs in a thread of its own, under the `modes` of the thread that started the run."""
 
     alive = True
 
-    def __init__(self, spec: EditorSpec) -> None:
+    def __init__(self, spec: EditorSpec, modes: ThreadModes | None = None) -> None:
         self._spec = spec
+        self._modes = modes
+        self._running: threading.Thread | None = None
         self._editor: Editor | None = None
 
     def load(self) -> Loaded:
@@ -48,13 +58,26 @@ class InProcess:
         if timeout is None or self._spec.kind == "endpoint":  # the HTTP client times each attempt, but not the pauses
             return _unwrap(self.attempt(step, arguments))
         replies: queue.Queue[Any] = queue.Queue()
-        threading.Thread(target=lambda: replies.put(self.attempt(step, arguments)), daemon=True).start()
-        return _unwrap(_next_reply(replies, timeout))
+
+        def work() -> None:
+            with contextlib.suppress(_Stopped):
+                replies.put(self.attempt(step, arguments))
+
+        self._running = threading.Thread(target=work, daemon=True)
+        self._running.start()
+        try:
+            reply = _next_reply(replies, timeout)
+        except BaseException:  # the time limit, or Ctrl-C
+            self._stop()
+            raise
+        self._running = None
+        return _unwrap(reply)
 
     def attempt(self, step: str, arguments: tuple[Any, ...]) -> Any:
         """The step's result, or its failure as a value that pickles."""
         try:
-            return getattr(self._editor, step)(*arguments)
+            work = partial(getattr(self._editor, step), *arguments)
+            return self._modes.run(work) if self._modes else work()
         except EditFailedError as error:
             return error
         except KeyboardInterrupt as error:
@@ -63,8 +86,19 @@ class InProcess:
             return EditFailedError(f"{type(error).__name__}: {error}".removesuffix(": "), traceback.format_exc())
 
     def close(self, *, now: bool = False) -> None:
+        self._stop()
         if close := getattr(self._editor, "close", None):
             close()
+
+    def _stop(self) -> None:
+        """Left running, the call would go on using the caller's GPU and generators.
+
+        It ends at its next line of Python. One that is stuck in native code is left behind until it returns from there.
+        """
+        thread, self._running = self._running, None
+        if thread is not None and thread.ident and thread.is_alive():
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), ctypes.py_object(_Stopped))
+            thread.join(_SECONDS_TO_STOP)
 
 
 class OwnProcess:

@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from editval.support.errors import InputError
 from editval.support.fingerprint import digest_bytes, digest_file, digest_json
+from editval.support.redact import Secrets
 from editval.support.user_code import FUNCTION, function_label, split_function
 
 Kind = Literal["function", "diffusers", "command", "endpoint"]
@@ -41,6 +42,18 @@ class EditorSpec:
     api_key: str | None = field(default=None, repr=False)
     #: Where relative paths in `target` and `prepare` start.
     folder: str = field(default_factory=os.getcwd)
+    #: Whether the edits are a table's rows, and not those of a nested list.
+    on_table: bool = False
+    #: The values that some selected edit lacks, by the name that an editor asks with, each with the advice to give.
+    lacking: dict[str, str] = field(default_factory=dict)
+
+    def require(self, names: Iterable[str], asker: str) -> None:
+        for name in names:
+            if name in self.lacking and name not in self.settings:
+                raise InputError(f"{asker} needs each edit's {name}, {self.lacking[name]}")
+
+    def secrets(self) -> Secrets:
+        return Secrets(((name, value) for name, values in self.settings.items() for value in values), self.api_key)
 
     @property
     def title(self) -> str:

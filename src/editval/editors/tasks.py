@@ -1,5 +1,6 @@
 """What goes to an editor and what comes back. All of it pickles, and none of it names the output folder."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -10,6 +11,9 @@ from editval.vocabulary.prompts import Prompts
 #: What an editor may ask for by name, besides the settings.
 TEXTS = ("prompt", "instruction", "source_caption", "target_caption", "class_name", "edit_type", "image_id", "to")
 RESERVED = (*TEXTS, "class", "from", "from_state", "image", "input", "output", "edit", "seed", "state", "prepared")
+PICTURES = ("mask", "reference")
+#: What a table's row gives too. These are not reserved: a setting of the same name comes first.
+ROW_VALUES = ("id", "category", *PICTURES)
 
 
 @dataclass(frozen=True)
@@ -21,11 +25,16 @@ class Task:
     prompts: Prompts
     seed: int
     settings: dict[str, Any] = field(default_factory=dict)
+    #: The files of those `PICTURES` that the editor asks for.
+    pictures: dict[str, bytes] = field(default_factory=dict, repr=False)
 
     @property
     def values(self) -> dict[str, Any]:
         edit = self.edit
         return {
+            "id": edit.id,
+            "category": edit.category,
+            **self.pictures,
             **self.settings,
             **self.prompts._asdict(),
             "prompt": self.prompts.instruction,
@@ -69,6 +78,16 @@ class Loaded(NamedTuple):
     details: dict[str, Any]
     #: The values its preparation step asks for. Tasks on a photo that agree in these share one preparation.
     prepare_needs: tuple[str, ...] = ()
+
+    @classmethod
+    def asking_for(cls, names: Collection[str], settings: Collection[str], prepare_needs: tuple[str, ...]) -> "Loaded":
+        """An editor that sees the mask or the right answer has an easier task, so its record says so."""
+        pictures = [name for name in PICTURES if name in names and name not in settings]
+        return cls({"given": pictures} if pictures else {}, prepare_needs)
+
+    @property
+    def pictures(self) -> list[str]:
+        return list(self.details.get("given", ()))
 
 
 class Made(NamedTuple):

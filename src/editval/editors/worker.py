@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from editval.editors.caller import ThreadModes
 from editval.editors.hosts import InProcess, OwnProcess
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Job, Loaded, Made, Result, Task
@@ -22,6 +23,7 @@ class Worker:
 
     def __init__(self, spec: EditorSpec) -> None:
         self._spec = spec
+        self._modes = ThreadModes() if spec.in_process else None  # here, since `load` may run in another thread
         self._host: InProcess | OwnProcess | None = None
         self._loaded = Loaded({})
         self._loads = 0
@@ -33,7 +35,7 @@ class Worker:
         if self._closed:
             raise EditValError("the run has ended")
         if self._host is None or not self._host.alive:
-            self._host = InProcess(self._spec) if self._spec.in_process else OwnProcess(self._spec)
+            self._host = InProcess(self._spec, self._modes) if self._spec.in_process else OwnProcess(self._spec)
             self._loaded = self._host.load()
             self._loads += 1
         return self._loaded
@@ -43,7 +45,7 @@ class Worker:
         needs = [name for name in self.load().prepare_needs if name not in ("image", "input", "state", "seed")]
         groups: dict[str, list[Task]] = defaultdict(list)
         for task in job.tasks:
-            groups[repr([task.values[name] for name in needs])].append(task)
+            groups[repr([task.values.get(name) for name in needs])].append(task)
         for tasks in groups.values():
             state = Path(tempfile.mkdtemp(dir=self._scratch.name))
             try:

@@ -1,6 +1,7 @@
 """What `editval edit` leaves in a method's folder. docs/editors.md describes the fields."""
 
 import json
+from collections.abc import Collection
 from typing import Any, Literal
 
 from pydantic import Field
@@ -9,8 +10,9 @@ from editval.model.records import Record
 
 RECORD_FILE = "editval-method.json"
 RECORD_FORMAT = "editval-method"
-#: Version 1 has the same fields, and only edits of nested lists.
+#: Version 1 has only edits of nested lists, and neither `rows` nor the sizes of its outputs.
 RECORD_VERSION = 2
+_NAMES_SHOWN = 5
 
 
 class OutputEntry(Record):
@@ -19,9 +21,20 @@ class OutputEntry(Record):
     seconds: float | None = None
     prepare_seconds: float | None = None
     bytes: int | None = None
+    width: int | None = None
+    height: int | None = None
     #: The last failure's cause, until an attempt succeeds.
     error: str | None = None
     failures: int = 0
+
+
+class RowInputs(Record):
+    """The row of a table that an output is made from: its id, and the start of the SHA-256 of each of its pictures."""
+
+    id: str
+    photo: str
+    mask: str | None = None
+    reference: str | None = None
 
 
 class MethodRecord(Record):
@@ -46,26 +59,47 @@ class MethodRecord(Record):
     #: The `identity` of each edit that was planned.
     edits: list[tuple[str, ...]]
     photos: dict[str, str]
-    #: By the edit's output path without a variant.
+    #: These two are by the edit's output path without a variant.
     prompts: dict[str, dict[str, str]]
+    rows: dict[str, RowInputs] = Field(default_factory=dict)
     outputs: dict[str, OutputEntry]
 
     def differences(self, new: "MethodRecord") -> list[str]:
         """Why the images of `new` cannot stand beside these. More edits, or more values of a sweep, can."""
         was, now = self._choices(), new._choices()
         open_ended = {"--seeds" if name == "seed" else f"--set {name}" for name in self.swept} & now.keys()
-        found = [
+        return [
             f"{name} was {was.get(name, 'not given')} and is now {now.get(name, 'not given')}"
             for name in was | now
             if was.get(name) != now.get(name) and name not in open_ended
         ]
-        for what, old, fresh in (("photo", self.photos, new.photos), ("prompt of", self.prompts, new.prompts)):
-            changed = [name for name in old if name in fresh and old[name] != fresh[name]]
-            if changed and not found:
-                found.append(
-                    f"the {what} {changed[0]} has changed" + f", with {len(changed) - 1} more" * (len(changed) > 1)
-                )
-        return found
+
+    def changed_inputs(self, new: "MethodRecord") -> list[str]:
+        """How `new` words or pictures the same edits otherwise. A caption that was lacking may be filled in."""
+        changes = {
+            "photo": [name for name, digest in self.photos.items() if new.photos.get(name, digest) != digest],
+            "prompt of": [
+                path
+                for path, prompts in self.prompts.items()
+                if path in new.prompts and any(text and text != new.prompts[path].get(n) for n, text in prompts.items())
+            ],
+        }
+        for part in ("id", *["photo"] * (not changes["photo"]), *self.details.get("given", ())):
+            changes[f"{part} of"] = [
+                path for path, row in self.rows.items() if getattr(new.rows.get(path, row), part) != getattr(row, part)
+            ]
+        return [
+            f"the {what} {names[0]} has changed" + f", and so for {_some(names[1:])}" * (len(names) > 1)
+            for what, names in changes.items()
+            if names
+        ]
+
+    def forgetting(self, paths: Collection[str], image_ids: Collection[str]) -> "MethodRecord":
+        """Without what it says of the prompts, rows and photos of those outputs and image ids."""
+        gone = {"prompts": paths, "rows": paths, "photos": image_ids}
+        return self.model_copy(
+            update={name: {k: v for k, v in getattr(self, name).items() if k not in gone[name]} for name in gone}
+        )
 
     def joined(self, new: "MethodRecord") -> "MethodRecord":
         lists = ("code_digests", "seeds", "variants", "edits")
@@ -74,7 +108,8 @@ class MethodRecord(Record):
             name: _union(value, new.settings[name]) if name in self.swept else value
             for name, value in self.settings.items()
         }
-        update |= {name: getattr(new, name) | getattr(self, name) for name in ("photos", "prompts", "outputs")}
+        update |= {name: getattr(self, name) | getattr(new, name) for name in ("photos", "prompts", "rows")}
+        update["outputs"] = new.outputs | self.outputs
         return new.model_copy(update=update | {"details": self.details})
 
     def _choices(self) -> dict[str, str]:
@@ -88,6 +123,10 @@ class MethodRecord(Record):
             "--seeds": ",".join(map(str, self.seeds)),
             "the prompts' version": self.prompts_version,
         }
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMES_SHOWN]) + f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
 
 
 def _union(old: list[Any], new: list[Any]) -> list[Any]:

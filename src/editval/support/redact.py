@@ -1,38 +1,96 @@
-"""Taking what belongs to one machine or person out of text that will be published."""
+"""Keeping secrets out of records and logs, and what belongs to one machine out of text that will be published."""
 
+import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+#: The value of one of these names is a secret, however short.
+_SURE_NAME = r"(?:api[_-]?key|secret|password|authorization|(?:access|auth|api|hf)[_-]token)"
+#: Names with these endings also have harmless values, such as a learned token, so only a long value is hidden.
+_LIKELY_NAME = r"(?:key|token|secret|password|passwd|authorization)"
+_SHORTEST_LIKELY = 8
+_OPTION = r"(?<![\w-])--?[\w-]{0,40}"
+#: A value that starts with "<" is a learned token, and one that starts with "{" a placeholder.
+_VALUE = r"[^\s'\"<{][^\s'\"]*"
+#: Each keeps its first group and hides the rest.
+_SECRETS = (
+    re.compile(
+        rf"((?:(?<![a-z\d]){_SURE_NAME}['\"]?[=:]\s?|{_OPTION}{_SURE_NAME}\s|(?<![\w-])--token[= ])"
+        rf"['\"]?(?:(?:bearer|basic|token) )?+|(?<!\w)(?-i:Bearer) ){_VALUE}",
+        re.I,
+    ),
+    re.compile(
+        rf"((?:{_OPTION}{_LIKELY_NAME}\s|{_LIKELY_NAME}=|bearer\s)['\"]?)[^\s'\"<{{&]{{{_SHORTEST_LIKELY},}}", re.I
+    ),
+    re.compile(r"(://)[^/\s@]+(?=@)"),
+    re.compile(r"()\b(?:(?:sk-|hf_)(?=[\w-]*[A-Z\d])[A-Za-z\d][\w-]{19,}|(?:sk-|hf_)[a-z]{20,}\b)"),
+)
+_SECRET_FIELD = re.compile(rf"(?:[\w-]+[_-])?{_SURE_NAME}|token|key", re.I)
 
 _ADDRESS = re.compile(r"\b(?!file:)([a-z][a-z0-9+]{1,15}://)(?:[^\s/@]*@)?([^\s?#\"']*)(?:[?#][^\s\"']*)?", re.I)
 # A folder's name may have spaces, but a path ends at an option or at the start of another path.
 _FOLDER = r"[^\s\\/\"']+(?: (?![-~])[^\s\\/\"']+){0,4}[\\/]+"
 _FOLDERS = re.compile(rf"(?<![\w./\\…}}])(?:file://|~\w*|[A-Za-z]:|\.\.)?(?<!:(?=//))[\\/]+(?:{_FOLDER})+")
-_SECRET = r"(?:\w+[_-])*(?:api[_-]?key|secret|password|authorization|(?:access|auth|api|hf)[_-]token)"
-_SECRET_NAME = re.compile(rf"{_SECRET}|token|key", re.I)
-_SECRET_IN_TEXT = re.compile(
-    rf"((?<![\w])(?:{_SECRET}[=:]\s?|--(?:{_SECRET}|token)[= ]|Bearer ))(?:Bearer )?[^\s\"']+", re.I
-)
 _MAX_TEXT = 4000
 
 #: What is published of the record that `editval edit` left.
 GENERATION_FIELDS = ("editor", "details", "settings", "seeds", "prompts_version", "seconds_per_edit")
 
 
+def hide_secrets(text: str, mark: str = "***") -> str:
+    """Put `mark` in place of the values of names such as `api_key`, of logins, and of text shaped like a key."""
+    for pattern in _SECRETS:
+        text = pattern.sub(rf"\g<1>{mark}", text)
+    return text
+
+
+class Secrets:
+    """Hides what `hide_secrets` does, and known values wherever they stand.
+
+    Those are the `key`, and the values of environment variables and `named` pairs whose names are like a secret's.
+    """
+
+    def __init__(self, named: Iterable[tuple[str, object]] = (), key: str | None = None) -> None:
+        values = {secret for name, value in (*os.environ.items(), *named) for secret in _secrets_in(name, value)}
+        self._values = sorted(filter(None, values | {(key or "").strip()}), key=len, reverse=True)
+
+    def hide(self, value: Any) -> Any:
+        """For every text in a JSON value."""
+        if isinstance(value, dict):
+            return {name: self.hide(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self.hide(item) for item in value]
+        if not isinstance(value, str):
+            return value
+        for secret in self._values:
+            value = value.replace(secret, "***")
+        return hide_secrets(value).encode(errors="replace").decode()
+
+
+def _secrets_in(name: str, value: object) -> list[str]:
+    if isinstance(value, dict):
+        return [secret for pair in value.items() for secret in _secrets_in(*pair)]
+    if not isinstance(value, str) or len(value) < _SHORTEST_LIKELY or value.startswith("<"):
+        return []
+    return [value] if re.search(f"{_LIKELY_NAME}$", name, re.I) else []
+
+
 def redact_text(text: str) -> str:
-    """Paths keep only their last part. Addresses lose their login and query, and named secrets their value."""
+    """Paths keep only their last part. Addresses lose their login and query, and secrets their value."""
     text = text[:_MAX_TEXT]
     if "/" in text or "\\" in text:
         home = str(Path.home())
         text = re.sub(rf"(?<![\w.]){re.escape(home)}(?![\w.-])", "~", text) if len(home) > 1 else text
         text = _FOLDERS.sub("…/", _ADDRESS.sub(r"\1\2", text))
-    return _SECRET_IN_TEXT.sub(r"\1…", text)
+    return hide_secrets(text, "…")
 
 
 def redact(value: Any) -> Any:
     """`redact_text` for every text in a JSON value."""
     if isinstance(value, dict):
-        return {redact_text(k): "…" if _SECRET_NAME.fullmatch(k) else redact(v) for k, v in value.items()}
+        return {redact_text(k): "…" if _SECRET_FIELD.fullmatch(k) else redact(v) for k, v in value.items()}
     if isinstance(value, list):
         return [redact(item) for item in value]
     return redact_text(value) if isinstance(value, str) else value

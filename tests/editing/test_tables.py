@@ -1,0 +1,190 @@
+"""Tables of free-text edits through `editval edit`."""
+
+import base64
+import csv
+import json
+import shlex
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from loopback import serving
+from PIL import Image
+from tiny_benchmark import images_in, picture, record_of, write_benchmark
+from typer.testing import CliRunner
+
+import editval
+from editval.benchmarks.methods import scan_methods
+from editval.cli import app
+from editval.imaging.decode import decode
+from editval.support.errors import InputError
+
+SNOW = {"id": "snow", "image": "a.png", "instruction": 'Let it snow, "gently" {seed}', "category": "Weather"}
+HAT = {"id": "hat", "image": "b.png", "instruction": "给狗戴上帽子", "category": "Things"}
+PICTURES = {"mask": "mask.png", "reference": "c.png"}
+
+
+@pytest.fixture(autouse=True)
+def _photos(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for number, name in enumerate("abc"):
+        Path(f"{name}.png").write_bytes(picture(number))
+    Image.new("LA", (48, 36), (9, 0)).save("mask.png")
+
+
+def table(*rows):
+    with Path("edits.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list({name: None for row in rows for name in row}))
+        writer.writeheader()
+        writer.writerows(rows)
+    return "edits.csv"
+
+
+def turn(image, instruction):
+    return image.rotate(180)
+
+
+def made_by(editor, *rows, **options):
+    result = editval.edit(editor, "m", edits=table(*rows), **options)
+    assert not result.failed
+    return result.made, result.skipped
+
+
+def test_two_columns_go_through_the_command_and_score_finds_the_outputs():
+    Path("mine.py").write_text("def edit(image, instruction): return image.rotate(180)")
+    table(*({"image": image, "prompt": text} for image, text in (("a.png", "x"), ("a.png", "y"), ("b.png", "z"))))
+    listed = "--edits edits.csv --columns instruction=prompt"
+    done = CliRunner().invoke(app, f"edit mine.py --out m {listed} --seeds 0,1")
+    assert f"Score it with: editval score m {listed} --out runs/m" in done.stdout
+    (method,) = scan_methods([Path("m")], editval.load_benchmark("edits.csv", columns=["instruction=prompt"]))
+    assert [output.edit.instruction for output in method.outputs if output.path] == list("xxyyzz")
+    assert not method.unmatched + method.warnings
+
+
+def test_a_function_asks_for_what_the_row_has():
+    seen = []
+
+    def editor(photo, text, id, category, target_caption, mask, reference):
+        seen.append((text, id, category, target_caption, mask.getpixel((0, 0)), reference == decode(picture(2))))
+        return photo
+
+    made_by(editor, SNOW | PICTURES | {"target_caption": "snow"})
+    assert seen == [(SNOW["instruction"], "snow", "Weather", "snow", (9, 0), True)]
+    assert record_of(Path("m"))["details"] == {"given": ["mask", "reference"]}
+
+
+def test_a_parameter_with_a_default_keeps_it_where_the_row_has_no_value():
+    seen = {}
+
+    def editor(image, id, mask=None, source_caption="a photo"):
+        seen[id] = (mask and mask.mode, source_caption)
+        return image
+
+    made_by(editor, SNOW | PICTURES, HAT | {"source_caption": "a dog"}, prepare=lambda image, mask=None: None)
+    assert seen == {"snow": ("LA", "a photo"), "hat": (None, "a dog")}
+
+
+def test_settings_and_parameters_that_have_those_names_keep_their_meaning(tmp_path):
+    seen = []
+
+    def editor(reference, id, category="mine", mask=None):
+        seen.append((reference == decode(picture(0)), id, category, mask))
+        return reference
+
+    editval.edit(editor, "nested", **write_benchmark(tmp_path), types=["color"])
+    made_by(editor, SNOW | PICTURES, settings={"category": "set", "mask": 0})
+    assert seen == [(False, "Change the color of the dog to red", "mine", None), (True, "snow", "set", 0)]
+
+
+def test_a_command_line_asks_for_what_the_row_has():
+    Path("tool.py").write_text(
+        "import json, shutil, sys\nshutil.copy(sys.argv[1], sys.argv[2]); shutil.copy(sys.argv[3], 'got.png')\n"
+        "json.dump(sys.argv[4:], open('words.json', 'w'))"
+    )
+    line = f"{shlex.quote(sys.executable)} -S tool.py " + "{reference} {output} {mask} {prompt} {id} {category}"
+    made_by(line, SNOW | PICTURES, settings={"category": "set"})
+    assert json.loads(Path("words.json").read_text()) == [SNOW["instruction"], "snow", "set"]
+    assert decode(images_in(Path("m"))["snow.png"]) == decode(picture(2))
+    assert Image.open("got.png").getpixel((0, 0)) == (9, 0)
+
+
+def test_an_endpoint_gets_the_instruction():
+    reply = json.dumps({"data": [{"b64_json": base64.b64encode(picture()).decode()}]}).encode()
+    with serving(lambda request: (200, reply)) as server:
+        made_by(server.url, SNOW, HAT)
+    assert {sent.fields["prompt"].decode() for sent in server.requests} == {SNOW["instruction"], HAT["instruction"]}
+
+
+@pytest.mark.parametrize(
+    ("editor", "options", "message"),
+    [
+        (lambda image, target_caption: image, {}, "target_caption, which .* add a target_caption column"),
+        (lambda image, source_caption: image, {}, "lacks for 1 of the 2 edits, such as 'hat'"),
+        (lambda image, class_name: image, {}, "add a class column"),
+        (lambda image, reference: image, {}, "the file gone.png is not in"),
+        (lambda image, mask: image, {}, "a.txt: not an image"),
+        (turn, {"prepare": lambda image, to: None}, "needs each edit's to"),
+        ("cp {image} {output} {class}", {}, "the command line needs each edit's class"),
+        (turn, {"templates": "templates.json"}, "a template needs {a_class}, which .* add a class column"),
+    ],
+)
+def test_what_the_table_lacks_is_refused_before_anything_is_made(editor, options, message):
+    Path("templates.json").write_text('{"default": {"instruction": "{instruction} near {a_class}"}}')
+    Path("a.txt").write_text("text")
+    broken = {"reference": "gone.png", "mask": "a.txt"}
+    with pytest.raises(editval.EditValError, match=message):
+        made_by(editor, SNOW | broken | {"source_caption": "a street"}, HAT | broken, **options)
+    assert not Path("m").exists()
+
+
+def test_templates_may_supply_the_captions():
+    Path("templates.json").write_text('{"default": {"target_caption": "After: {instruction}"}}')
+    seen = []
+    made_by(lambda image, target_caption: seen.append(target_caption) or image, HAT, templates="templates.json")
+    assert seen == ["After: 给狗戴上帽子"]
+
+
+def test_new_rows_columns_and_order_resume_with_the_same_seeds(caplog):
+    made_by(turn, SNOW)
+    assert made_by(turn, HAT, SNOW | PICTURES | {"source_caption": "a street", "category": "Other"}) == (1, 1)
+    editval.edit(turn, "whole", edits="edits.csv")
+    grown, whole = ({n: e["seed"] for n, e in record_of(Path(f))["outputs"].items()} for f in ("m", "whole"))
+    assert grown == whole
+    assert not caplog.text
+    assert made_by(turn, HAT) == (0, 1)
+    assert "1 image of edits that edits.csv no longer has, such as snow.png" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"instruction": "Let it rain"}, "the prompt of snow.png has changed"),
+        ({"image": "c.png"}, "the photo of snow.png has changed"),
+        ({"mask": "b.png"}, "the mask of snow.png has changed"),
+        ({"id": "sleet", "output": "snow.png"}, "the id of snow.png has changed"),
+    ],
+)
+def test_a_changed_row_is_refused_until_its_image_is_deleted(change, message):
+    def editor(image, mask=None):
+        return image
+
+    made_by(editor, SNOW | PICTURES, HAT)
+    before = record_of(Path("m"))
+    with pytest.raises(InputError, match=f"{message}.*delete their images"):
+        made_by(editor, SNOW | PICTURES | change, HAT)
+    assert record_of(Path("m")) == before
+    Path("m/snow.png").unlink()
+    assert made_by(editor, SNOW | PICTURES | change, HAT) == (1, 1)
+    assert made_by(editor, SNOW | PICTURES | change, HAT) == (0, 2)
+    with pytest.raises(InputError, match=message):
+        made_by(editor, SNOW | PICTURES, HAT)
+
+
+def test_the_source_is_saved_beside_each_output_where_the_benchmark_wants_it():
+    for row, photo in ((SNOW, 0), (SNOW | {"image": "b.png"}, 1)):
+        listed = replace(editval.load_benchmark(table(row)), source_copy_ending="_SRCIMG")
+        editval.edit(turn, "m", edits=listed, overwrite=True)
+        assert decode(images_in(Path("m"))["snow_SRCIMG.png"]) == decode(picture(photo))
+    (method,) = scan_methods([Path("m")], listed)
+    assert [output.path.name for output in method.outputs] == ["snow.png"]
