@@ -39,6 +39,11 @@ def _clip(model=transformers.CLIPTextModel):
     )
 
 
+def _t5(width):
+    sizes = {"d_model": width, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
+    return transformers.T5EncoderModel(transformers.T5Config(vocab_size=len(_CLIP_TOKENS), **sizes))
+
+
 def _clip_tokenizer():
     vocabulary = {token: number for number, token in enumerate(_CLIP_TOKENS)}
     return transformers.CLIPTokenizer(vocab=vocabulary, merges=[], model_max_length=77)
@@ -88,16 +93,15 @@ def sd3():
         vae=_vae(shift_factor=0.1),
         text_encoder=_clip(transformers.CLIPTextModelWithProjection),
         text_encoder_2=_clip(transformers.CLIPTextModelWithProjection),
-        text_encoder_3=None,
+        text_encoder_3=_t5(16),
         tokenizer=_clip_tokenizer(),
         tokenizer_2=_clip_tokenizer(),
-        tokenizer_3=None,
+        tokenizer_3=_clip_tokenizer(),
         scheduler=diffusers.FlowMatchEulerDiscreteScheduler(),
     )
 
 
 def flux(pipeline=diffusers.FluxPipeline):
-    t5 = transformers.T5Config(vocab_size=len(_CLIP_TOKENS), d_model=8, d_kv=4, d_ff=8, num_layers=1, num_heads=2)
     return pipeline(
         transformer=diffusers.FluxTransformer2DModel(
             in_channels=16,
@@ -111,7 +115,7 @@ def flux(pipeline=diffusers.FluxPipeline):
         ),
         vae=_vae(shift_factor=0.1),
         text_encoder=_clip(),
-        text_encoder_2=transformers.T5EncoderModel(t5),
+        text_encoder_2=_t5(8),
         tokenizer=_clip_tokenizer(),
         tokenizer_2=_clip_tokenizer(),
         scheduler=diffusers.FlowMatchEulerDiscreteScheduler(),
