@@ -92,9 +92,20 @@ def test_the_source_s_bytes_count_only_as_an_edit_s_only_file(scan):
 def test_what_edit_planned_is_a_variant_whatever_its_name_and_bytes(scan):
     variants = ["mode=a", "mode=my_original"]
     record = {
-        "format": "editval-method", "format_version": 2, "editor": "e", "kind": "function", "editval": "1",
-        "settings": {}, "swept": [], "seeds": [0], "variants": variants, "prompts_version": "1",
-        "edits": [["e1"]], "photos": {}, "prompts": {}, "outputs": {},
+        "format": "editval-method",
+        "format_version": 2,
+        "editor": "e",
+        "kind": "function",
+        "editval": "1",
+        "settings": {},
+        "swept": [],
+        "seeds": [0],
+        "variants": variants,
+        "prompts_version": "1",
+        "edits": [["e1"]],
+        "photos": {},
+        "prompts": {},
+        "outputs": {},
     }
     files = {"e1__mode=a.png": picture(1), "e1__mode=my_original.png": SOURCE}
     outputs = scan(files | {"editval-method.json": json.dumps(record).encode()}, ["e1"])[1]

@@ -31,7 +31,7 @@ def write(path, rows):
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
     elif path.suffix == ".arrow":
         pyarrow.feather.write_feather(pyarrow.Table.from_pylist(rows), path)
-    elif path.suffix == ".jsonl" or path.stem == "lines":
+    elif path.stem == "lines" or (path.suffix == ".jsonl" and path.stem != "list"):
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     elif path.stem == "by_id":
         path.write_text(json.dumps({row["id"]: {k: v for k, v in row.items() if k != "id"} for row in rows}))
@@ -53,7 +53,7 @@ def rows_of(*images):
 
 
 @pytest.mark.parametrize(
-    "name", ["t.csv", "t.tsv", "t.txt", "t.json", "by_id.json", "lines.json", "t.parquet", "t.arrow"]
+    "name", ["t.csv", "t.tsv", "t.txt", "t.json", "by_id.json", "lines.json", "list.jsonl", "t.parquet", "t.arrow"]
 )
 def test_every_format_gives_the_same_edits(table, tmp_path, name):
     read = table(name=name)

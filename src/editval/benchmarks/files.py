@@ -16,7 +16,7 @@ from editval.support.textfiles import read_json, read_json_lines, read_text
 
 MAX_MIB = 256
 #: `datasets` and pandas write JSON Lines to files called .json.
-_OBJECT_A_LINE = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
+_OBJECT_A_LINE = re.compile(r"\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
 
 def read_benchmark(source: str, columns: Mapping[str, str]) -> Benchmark:
@@ -66,13 +66,13 @@ def _format(source: str) -> str:
         return "arrow"
     if suffix in (".csv", ".tsv", *WORKBOOKS):
         return "csv"
-    if suffix in (".jsonl", ".ndjson"):
-        return "lines"
     if suffix in (".zip", ".tar", ".gz", ".tgz"):
         raise InputError(f"{path} is an archive; unpack it first")
-    text = read_text(path, MAX_MIB)
-    if suffix == ".txt" and not text.lstrip().startswith(("{", "[")):  # a spreadsheet's "Unicode text"
+    text = read_text(path, MAX_MIB).lstrip()
+    if suffix == ".txt" and not text.startswith(("{", "[")):  # a spreadsheet's "Unicode text"
         return "csv"
+    if suffix in (".jsonl", ".ndjson"):
+        return "json" if text.startswith("[") else "lines"
     return "lines" if _OBJECT_A_LINE.match(text) else "json"
 
 

@@ -47,6 +47,9 @@ def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: Pro
     for edit in benchmark.edits:
         for tag in edit.tags:
             tags[tag].append(edit.id)
+    photos = describe_photos(benchmark.photos)
+    for image_id, photo in photos.items():
+        photo.scene = benchmark.scenes.get(image_id)
     return Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         folder=str(folder),
@@ -57,7 +60,7 @@ def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: Pro
             total_edits=len(benchmark.all_edits),
             selection=benchmark.selection,
             edits=[EditRecord.of(edit) for edit in benchmark.edits],
-            photos=describe_photos(benchmark.photos),
+            photos=photos,
             grouping=benchmark.grouping,
             tags=tags,
         ),
