@@ -11,7 +11,11 @@ app = typer.Typer()
 
 Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders and submission files.")]
 Study = Annotated[Path | None, typer.Option(metavar="DIR", help="A human study, for the Human Study leaderboard.")]
-Methods = Annotated[list[str] | None, typer.Option("--method", metavar="NAME", help="Only this method; repeatable.")]
+Methods = Annotated[
+    list[str] | None,
+    typer.Option("--method", metavar="NAME", help="Only this method, or METHOD@SETTING of a sweep; repeatable."),
+]
+EachSetting = Annotated[bool, typer.Option("--each-setting", help="Let each setting of a sweep stand as a method.")]
 
 
 @app.command()
@@ -19,16 +23,42 @@ def compare(
     runs: Runs,
     method: Methods = None,
     against: Annotated[str | None, typer.Option(metavar="NAME", help="Only the pairs with this method.")] = None,
-    measure: Annotated[str, typer.Option(help="applied, or clean for clean success.")] = "applied",
+    measure: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="applied, clean, preserved, subject_kept, rest_kept, dino_similarity, a grade or a metric. "
+            "Default: that of --rank-by, else the protocol's last grade, else applied.",
+        ),
+    ] = None,
+    rank_by: Annotated[str | None, typer.Option(metavar="NAME", help="Order the methods by this measure.")] = None,
+    primary: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="NAME NAME", help="The one comparison that you planned beforehand; it is not corrected."),
+    ] = None,
+    each_setting: EachSetting = False,
     controls: Annotated[bool, typer.Option("--controls", help="Compare the control rows too.")] = False,
+    all_pairs: Annotated[bool, typer.Option("--all-pairs", help="Print every pair in full, however many.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Say which methods differ, overall and by edit type."""
-    from editval.api.compare import compare
+    """Say which methods differ, over all the edits and by category."""
+    from editval.api.compare import compared
     from editval.cli.comparison import print_comparison
 
-    found = compare(runs, methods=method, against=against, measure=measure, controls=controls)
-    (console.print_json if as_json else print_comparison)(found)
+    found = compared(
+        runs,
+        methods=method,
+        against=against,
+        measure=measure,
+        controls=controls,
+        rank_by=rank_by,
+        primary=primary,
+        each_setting=each_setting,
+    )
+    if as_json:
+        console.print_json(found.as_json())
+    else:
+        print_comparison(found, all_pairs=all_pairs)
 
 
 @app.command()
@@ -40,13 +70,16 @@ def submit(
     name: Annotated[str | None, typer.Option(help="The name to show (default: its folder's).")] = None,
     description: Annotated[str, typer.Option(help="A few sentences about the method.")] = "",
     url: Annotated[str | None, typer.Option(help="Its paper or code.")] = None,
+    each_setting: EachSetting = False,
     as_json: options.Json = False,
 ) -> None:
     """Write one small file that adds a method to a leaderboard."""
     from editval.api.submit import submit
-    from editval.cli.tables import printable
+    from editval.cli.layout import printable
 
-    result = submit(run, out, study=study, methods=method, name=name, description=description, url=url)
+    result = submit(
+        run, out, study=study, methods=method, name=name, description=description, url=url, each_setting=each_setting
+    )
     names, rows = list(result.descriptions), len(result.run.rows)
     rated = len(result.ratings.items) if result.ratings else 0
     if as_json:

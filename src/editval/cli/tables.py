@@ -1,162 +1,168 @@
-"""The terminal tables of a run. Types go down the page and methods across it, as many at a time as fit."""
+"""The terminal tables of a run: by category, then the other measures, and the ranking last."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 
+from editval.cli.cells import described, figure_column, heading, in_sentence
 from editval.cli.console import stdout
-from editval.vocabulary.edit_types import PUBLISHED_TYPES
+from editval.cli.layout import LABEL, NAME, Column, print_columns
+from editval.cli.layout import print_table as print_table
+from editval.cli.layout import printable as printable
+from editval.model.summary import OVERALL, Cell, Group, Measure, MethodSummary, Performance, Summary
+from editval.stats.measures import APPLIED, PRESERVED
+from editval.stats.notes import percent, some
+from editval.stats.settings import settings_of
+from editval.support.names import counted
 
-Json = dict[str, Any]
-
-_LABEL_WIDTH = 22
-_COLUMN_WIDTH = 29
+UNVALIDATED = "* Unvalidated: too few labelled examples to check the judge on this type."
 _MAX_SETTINGS = 24
-_SIX, _ALL = "Average of six types", "Mean of all types"
-_NO_SCORE = {"not_run": "not run", "unsupported": "unsupported", "incomplete": "incomplete!", "complete": "-"}
 
 
-def printable(text: str) -> str:
-    """A user's name, without the characters that would steer a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def print_table(console: Console, title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """A row with no cells is a gap."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for name in header:
-        table.add_column(printable(name), overflow="fold")
-    for row in rows:
-        table.add_row(*map(printable, row))
-    console.print()
-    console.print(printable(title), style="bold")
-    console.print(table)
-
-
-def print_heading(console: Console, summary: Json) -> None:
-    benchmark, protocol = summary["benchmark"], summary["protocol"]
-    part = f" of {benchmark['total_edits']}" if benchmark["edits"] < benchmark["total_edits"] else ""
+def print_heading(console: Console, summary: Summary) -> None:
+    benchmark, protocol = summary.benchmark, summary.protocol
+    edits = f"{benchmark.edits} of " * (benchmark.edits < benchmark.total_edits) + counted(
+        benchmark.total_edits, "edit"
+    )
     console.print(
         printable(
-            f"{benchmark['name']}: {benchmark['edits']}{part} edits on {benchmark['photos']} photos; "
-            f"protocol {protocol['name']} v{protocol['version']}, judge {protocol['judge']}"
+            f"{benchmark.name}: {edits} on {counted(benchmark.photos, 'photo')}; "
+            f"protocol {protocol.name} v{protocol.version}, judge {protocol.judge}"
         )
     )
 
 
-def print_summary(summary: Json) -> None:
-    console = stdout()
+def print_summary(figures: Summary | Mapping[str, Any]) -> None:
+    """Of a `Summary`, or of its JSON."""
+    summary, console = Summary.model_validate(figures), stdout()
     print_heading(console, summary)
-    methods = {name: method for name, method in summary["methods"].items() if not method["control"]}
-    controls = {name: method for name, method in summary["methods"].items() if method["control"]}
-    _by_type(console, "Edits applied: score [95% interval], n edits, coverage", methods, summary)
+    methods = {name: method for name, method in summary.methods.items() if not method.control}
+    controls = {name: method for name, method in summary.methods.items() if method.control}
+    _by_category(console, summary, "score [95% interval], n edits, coverage", methods)
     for name, method in methods.items():
-        if len(method["variants"]) > 1:
-            settings = {variant or "(unnamed)": table for variant, table in method["variants"].items()}
-            shown = dict(list(settings.items())[:_MAX_SETTINGS])
-            _by_type(console, f"Each setting of {name} (its score above is their mean)", shown, summary)
-            if len(shown) < len(settings):
-                console.print(f"summary.json has the other {len(settings) - len(shown)} settings.")
-    _preservation(console, summary)
-    _standings(console, "Controls (not ranked)", controls, summary)
-    groups: dict[int, Json] = {}
-    for name, method in methods.items():
-        groups.setdefault(method["group"], {})[name] = method
-    for number, members in enumerate(groups.values()):
-        title = "Ranking, on another selection of edits" if number else "Ranking"
-        _standings(console, title, members, summary)
+        if len(method.variants) > 1:
+            _settings(console, summary, name, method)
+    _other_measures(console, summary)
+    _standings(console, summary, "Controls (not ranked)", controls)
+    for order, number in enumerate(dict.fromkeys(method.group for method in methods.values())):
+        members = {name: method for name, method in methods.items() if method.group == number}
+        _standings(console, summary, "Ranking" + ", on another selection of edits" * (order > 0), members)
     console.print()
-    for note in _notes(summary):
+    for note in (*_gaps(summary), *summary.notes):
         console.print(printable(note))
 
 
-def _score(cell: Json | None) -> str:
-    if cell is None:
-        return "-"
-    if cell["score"] is None:
-        return _NO_SCORE[cell["state"]]
-    mark = "!" if cell.get("state") == "incomplete" else " "
-    return f"{cell['score']:.2f}{mark}[{cell['low']:.2f}, {cell['high']:.2f}]"
+def _by_category(console: Console, summary: Summary, what: str, methods: Mapping[str, Performance]) -> None:
+    """Categories go down the page and methods across it. With one category, the ranking says it all."""
+    measure = summary.measures[summary.measure]
+    measure = APPLIED if measure.kind == "preservation" else measure
+    categories = summary.types if measure.kind == "metric" else summary.judged_types
+    averages = summary.groups[0].averages
+    if not methods or (len(summary.types) == 1 and len(averages) == 1):
+        return
+    averages = [average for average in averages if average.key != OVERALL or len(categories) > 1]
+    labels = [name + "*" * (name in summary.protocol.unvalidated_types) for name in categories]
+    columns = []
+    for name, method in methods.items():
+        scores = method.scores(measure)
+        cells = [scores and scores.types.get(category) for category in categories]
+        cells += [method.figure(measure, average.key) for average in averages]
+        columns.append((name, cells, figure_column(measure, cells, with_size=True)))
+    if any(cell and cell.score is not None and (cell.judged or 1) < 1 for _, cells, _ in columns for cell in cells):
+        what += ", share judged"
+        columns = [(name, cells, list(map(_with_judged, cells, texts))) for name, cells, texts in columns]
+    noun = "Edit type" if summary.benchmark.grouping.noun == "type" else "Category"
+    label = Column(noun, labels + [average.title for average in averages], LABEL)
+    print_columns(console, f"{described(measure)}: {what}", [label], [Column(n, texts) for n, _, texts in columns])
 
 
-def _percent(share: float | None) -> str:
-    """Never 100% while something is missing."""
-    return "-" if share is None else f"{share if share == 1 else min(share, 0.99):.0%}"
+def _with_judged(cell: Cell | None, text: str) -> str:
+    return text if cell is None or cell.score is None else f"{text} {percent(cell.judged):>4}"
 
 
-def _full(cell: Json | None) -> str:
-    if cell is None or cell["score"] is None:
-        return _score(cell)
-    return f"{_score(cell)} {cell['n']:>3} {_percent(cell['coverage']):>4}"
+def _settings(console: Console, summary: Summary, name: str, method: MethodSummary) -> None:
+    in_order = [variant for variants in settings_of(method.variants).values() for variant in variants]
+    shown = {variant or "(unnamed)": method.variants[variant] for variant in in_order[:_MAX_SETTINGS]}
+    _by_category(console, summary, f"each setting of {name}", shown)
+    group = summary.groups[method.group]
+    measures = _leading(summary) + [PRESERVED] * (PRESERVED.name in summary.measures)
+    columns = _columns({measure.name: measure for measure in measures}.values(), shown.values(), group.ranked_by)
+    title = f"Each setting of {name}, whose score is their mean: {_headline(group)}"
+    print_columns(console, title, [Column("Setting", list(shown), NAME)], columns)
+    if len(shown) < len(in_order):
+        console.print(f"summary.json has the other {len(in_order) - len(shown)} settings.")
 
 
-def _averages(summary: Json) -> dict[str, str]:
-    """The averages that this run can have, and their labels."""
-    labels = {"average": _SIX} if summary["ranked_by"] == "average" else {}
-    return labels if set(summary["judged_types"]) == set(PUBLISHED_TYPES) else labels | {"overall": _ALL}
+def _other_measures(console: Console, summary: Summary) -> None:
+    group, methods = summary.groups[0], summary.methods.values()
+    names = [name + " (control)" * method.control for name, method in summary.methods.items()]
+    label = [Column("Method", names, NAME)]
+    kept, grades, metrics = (
+        [measure for measure in summary.measures.values() if measure.kind == kind and measure != PRESERVED]
+        for kind in ("preservation", "grade", "metric")
+    )
+    if kept:
+        title = f"Preservation (similarity: whole image, {summary.protocol.similarity_model})"
+        print_columns(console, title, label, _columns(kept, methods, group.ranked_by))
+    for average in group.averages if len(grades) > 1 else ():
+        if average.key != OVERALL or average.key == group.ranked_by:
+            print_columns(
+                console, f"Grades: {in_sentence(average.title)}", label, _columns(grades, methods, average.key)
+            )
+    if metrics:
+        print_columns(console, f"Metrics: {_headline(group)}", label, _columns(metrics, methods, group.ranked_by))
+    for metric in metrics:
+        how = [f"compared with {metric.compared_with}"] if metric.compared_with else []
+        if how := how + [f"by {metric.checkpoint}"] * bool(metric.checkpoint):
+            console.print(printable(f"{metric.title}: {', '.join(how)}."))
 
 
-def _by_type(console: Console, title: str, tables: Json, summary: Json) -> None:
-    names = list(tables)
-    across = max((console.width - _LABEL_WIDTH) // _COLUMN_WIDTH, 1)
-    unvalidated = summary["protocol"]["unvalidated_types"]
-    for start in range(0, len(names), across):
-        block = names[start : start + across]
-        rows = [
-            [edit_type + "*" * (edit_type in unvalidated), *(_full(tables[n]["types"].get(edit_type)) for n in block)]
-            for edit_type in summary["judged_types"]
-        ]
-        rows += [[label, *(_full(tables[name][key]) for name in block)] for key, label in _averages(summary).items()]
-        print_table(console, title, ["Edit type", *block], rows)
-
-
-def _preservation(console: Console, summary: Json) -> None:
-    if checkpoint := summary["protocol"]["similarity_model"]:
-        fields = ("subject_kept", "rest_kept", "dino_similarity")
-        rows = [
-            [name + " (control)" * method["control"], *(_score(method["preservation"][field]) for field in fields)]
-            for name, method in summary["methods"].items()
-        ]
-        title = f"Preservation (similarity: whole image, {checkpoint})"
-        print_table(console, title, ["Method", "Subject kept", "Rest kept", "DINO similarity"], rows)
-
-
-def _standings(console: Console, title: str, methods: Json, summary: Json) -> None:
+def _standings(console: Console, summary: Summary, title: str, methods: Mapping[str, MethodSummary]) -> None:
     if not methods:
         return
-    key = summary["ranked_by"]
-    with_clean = summary["protocol"]["similarity_model"] is not None
-    rows = [
-        [
-            str(method["rank"] or "-"),
-            name,
-            _score(method[key]),
-            *([_score(method["clean"][key])] if with_clean else []),
-            _percent(method["coverage"]),
-        ]
-        for name, method in methods.items()
-    ]
-    header = ["#", "Method", "Applied", *["Clean success"] * with_clean, "Coverage"]
-    print_table(console, f"{title}: {_averages(summary)[key].lower()}", header, rows)
+    group, own = summary.groups[next(iter(methods.values())).group], methods.values()
+    labels = [Column("#", [str(method.rank or "-") for method in own]), Column("Method", list(methods), NAME)]
+    columns = _columns(_leading(summary), own, group.ranked_by)
+    if len(summary.types) == 1:
+        columns.append(Column("n", [str(cell.n) if (cell := summary.figure(name)) else "-" for name in methods]))
+    columns.append(Column("Coverage", [percent(method.coverage) for method in own]))
+    columns.append(Column("Judged", [percent(method.judged) for method in own]))
+    pooled = summary.measures[summary.measure].kind == "preservation"
+    print_columns(console, f"{title}: {'all edits' if pooled else _headline(group)}", labels, columns)
 
 
-def _notes(summary: Json) -> Iterable[str]:
-    if set(summary["protocol"]["unvalidated_types"]) & set(summary["judged_types"]):
-        yield "* Unvalidated: too few labelled examples to check the judge on this type."
-    if left_out := [name for name in summary["types"] if name not in summary["judged_types"]]:
+def _leading(summary: Summary) -> list[Measure]:
+    """The measure that ranks, then the protocol's own verdict, then clean success where there is room."""
+    grades = [name for name, measure in summary.measures.items() if measure.kind == "grade"]
+    names = dict.fromkeys((summary.measure, grades[-1] if grades else "applied", "clean"))
+    return [summary.measures[name] for name in names if name in summary.measures][:2]
+
+
+def _columns(measures: Iterable[Measure], methods: Iterable[Performance], average: str) -> list[Column]:
+    own: Sequence[Performance] = list(methods)
+    return [Column(heading(m), figure_column(m, (method.figure(m, average) for method in own))) for m in measures]
+
+
+def _headline(group: Group) -> str:
+    return in_sentence(group.headline.title)
+
+
+def _gaps(summary: Summary) -> Iterator[str]:
+    if set(summary.protocol.unvalidated_types) & set(summary.judged_types):
+        yield UNVALIDATED
+    if left_out := [name for name in summary.types if name not in summary.judged_types]:
         yield f"Left out as unsupported by this protocol: {', '.join(left_out)}."
-    for name, method in summary["methods"].items():
-        cells = method["types"]
-        counted = [cell["counts"] for cell in cells.values() if cell["state"] in ("complete", "incomplete")]
-        failures = {status: sum(counts[status] for counts in counted) for status in ("missing", "unreadable")}
+    fate = "given the lowest grade" if summary.protocol.grades else "counted as failures"
+    for name, method in summary.methods.items():
+        ran = [cell.counts for cell in method.types.values() if cell.state in ("complete", "incomplete")]
+        failures = {status: sum(counts[status] for counts in ran) for status in ("missing", "unreadable")}
         if named := [f"{count} {status}" for status, count in failures.items() if count]:
-            yield f"{name}: {' and '.join(named)}, counted as failures."
-        if errors := method["counts"]["error"]:
+            yield f"{name}: {' and '.join(named)}, {fate}."
+        if errors := method.counts["error"]:
             yield f"{name}: the judge failed on {errors}. Cells marked ! are incomplete and not ranked; score again."
-        if not_run := [edit_type for edit_type, cell in cells.items() if cell["state"] == "not_run"]:
-            yield f"{name}: no files for {', '.join(not_run)}; no average is built on a type that was not run."
-        if method["edits"] < summary["benchmark"]["edits"]:
-            yield f"{name}: made for {method['edits']} of the {summary['benchmark']['edits']} edits."
+        if not_run := [category for category, cell in method.types.items() if cell.state == "not_run"]:
+            noun = summary.benchmark.grouping.noun
+            yield f"{name}: no files for {some(not_run)}; no average is built on a {noun} that was not run."
+        if method.edits < summary.benchmark.edits:
+            yield f"{name}: made for {method.edits} of the {summary.benchmark.edits} edits."

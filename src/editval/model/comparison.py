@@ -13,8 +13,9 @@ class Gap(NamedTuple):
     is_average: bool
     verdict: Literal["differ", "not_separated", "too_few_photos", "not_compared"]
     words: str
-    #: The rest are unset when the verdict is `not_compared`. `types` has the categories that it is taken over.
-    types: tuple[str, ...] = ()
+    #: The categories that it is taken over.
+    types: tuple[str, ...]
+    #: The rest are unset when the verdict is `not_compared`.
     better: str | None = None
     difference: float | None = None
     #: The interval that misses at `alpha`, and the one that misses at 5%. None is "without limit".

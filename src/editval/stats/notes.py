@@ -32,10 +32,11 @@ def _unsupported(manifest: Manifest, methods: Mapping[str, MethodSummary]) -> It
         return
     skipped = sum(method.counts["unsupported"] for method in methods.values())
     rows = sum(sum(method.counts.values()) for method in methods.values())
+    remedy = " A hosted judge takes any instruction: score with --judge-url and --judge-model."
     yield (
-        f"The {manifest.protocol.name} protocol judged {percent(1 - skipped / rows)} of the outputs. The other "
-        f"{skipped} of {rows} are unsupported and in no score; each row's reason says why. A hosted judge takes any "
-        "instruction: score with --judge-url and --judge-model."
+        f"The {manifest.protocol.name} protocol judged {percent(1 - skipped / rows)} of the outputs. It does not "
+        f"support {skipped} of the {rows}, which are in no score; each row's reason says why."
+        + remedy * (not manifest.protocol.judge.startswith("endpoint:"))
     )
     by_group = defaultdict(set)
     for method in methods.values():

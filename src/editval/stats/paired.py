@@ -83,7 +83,7 @@ def compare_pairs(
 
 
 def _not_compared(scope: Scope) -> Gap:
-    return Gap(scope.title, scope.is_average, "not_compared", f"not compared: {scope.obstacle}")
+    return Gap(scope.title, scope.is_average, "not_compared", f"not compared: {scope.obstacle}", scope.categories)
 
 
 def _gap(scope: Scope, found: Spread, scale: Scale | None, alpha: float, low_wins: str, high_wins: str) -> Gap:

@@ -126,8 +126,10 @@ class _Compact:
         self.methods: dict[str, ByCategory] = {**{method.name: {} for method in manifest.methods}, **given}
 
     def snapshots(self, method: str) -> dict[str, int]:
-        """A server may name its model by a path, and summaries are published."""
-        counts = total(Counter({redact_text(name): n}) for name, n in self._snapshots[method].items())
+        """A row has "a + b" where its two replies differ. A server may name its model by a path, which is private."""
+        counts: Counter[str] = Counter()
+        for names, rows in self._snapshots[method].items():
+            counts.update(dict.fromkeys(map(redact_text, names.split(" + ")), rows))
         return dict(sorted(counts.items()))
 
 

@@ -6,11 +6,15 @@ from pathlib import Path
 from editval.model.edits import list_digest
 from editval.model.human import StudyRatings
 from editval.model.records import BenchmarkInfo, EditRecord, Manifest, ScoreRow
+from editval.model.summary import OVERALL
 from editval.support.errors import InputError
+
+#: Squares of larger values would overflow in the statistics.
+MAX_METRIC = 1e100
 
 
 def check_run(manifest: Manifest, rows: Sequence[ScoreRow], origin: Path) -> None:
-    if problem := _list_problem(manifest.benchmark) or _rows_problem(manifest, rows):
+    if problem := _list_problem(manifest.benchmark) or _rows_problem(manifest, rows) or _metrics_problem(manifest, rows):
         raise InputError(f"{origin} is inconsistent: {problem}")
 
 
@@ -43,6 +47,9 @@ def _list_problem(benchmark: BenchmarkInfo) -> str | None:
             return f"the manifest has the unknown {benchmark.grouping.noun} {edit.category!r}"
         if edit.image_id not in benchmark.photos:
             return f"the manifest has no digest of the photo {edit.image_id!r}"
+    keys = [OVERALL, *(average.key for average in benchmark.grouping.averages)]
+    if len(set(keys)) < len(keys):
+        return f"the manifest has two averages with one key, or one called {OVERALL!r}"
     if len({edit.id for edit in benchmark.edits}) < len(benchmark.edits):
         return "the manifest lists an edit twice"
     if not 0 < len(benchmark.edits) <= benchmark.total_edits:
@@ -79,4 +86,23 @@ def _rows_problem(manifest: Manifest, rows: Sequence[ScoreRow]) -> str | None:
         seen.add(key)
     if idle := methods.difference(method for method, _, _ in seen):
         return f"there is no row for the method {min(idle)!r}"
+    return None
+
+
+def _metrics_problem(manifest: Manifest, rows: Sequence[ScoreRow]) -> str | None:
+    described = [*manifest.protocol.grades, *manifest.metrics]
+    if len({info.name for info in described}) < len(described):
+        return "the manifest describes two grades or metrics with one name"
+    for info in described:
+        least, most = info.bounds or (-MAX_METRIC, MAX_METRIC)
+        if not -MAX_METRIC <= least < most <= MAX_METRIC or not (info.worst is None or least <= info.worst <= most):
+            return f"the manifest gives {info.name!r} an impossible scale"
+    grades = {grade.name: grade.bounds for grade in manifest.protocol.grades}
+    for number, row in enumerate(rows if described else (), start=1):
+        if row.status == "scored" and not grades.keys() <= row.metrics.keys():
+            return f"row {number} is scored and lacks the grade {min(grades.keys() - row.metrics.keys())!r}"
+        for name, value in row.metrics.items():
+            least, most = grades.get(name) or (-MAX_METRIC, MAX_METRIC)
+            if not least <= value <= most:
+                return f"row {number} has a value of {name!r} outside {least:g} to {most:g}"
     return None
