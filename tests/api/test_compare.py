@@ -1,10 +1,29 @@
 import json
+import random
+from pathlib import Path
 
 import pytest
-from helpers import editval
-from made_up_runs import OLD_RULES, STANDARD, edit_list, manifest_for, random_rows, row, save_run
+from made_up_runs import (
+    GRADED,
+    L1,
+    OLD_RULES,
+    PSNR,
+    STANDARD,
+    edit_list,
+    graded_rows,
+    manifest_for,
+    random_rows,
+    row,
+    save_run,
+    table_list,
+    with_metrics,
+)
+from typer.testing import CliRunner
 
 from editval.api.compare import compare
+from editval.cli import app
+from editval.model.records import Average
+from editval.store.runs import Run
 from editval.support.errors import InputError
 from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
@@ -15,19 +34,31 @@ def gaps(comparison, pair=0):
     return comparison["pairs"][pair]["differences"]
 
 
+def run_of(rows, **options):
+    return Run(Path("run"), manifest_for(rows, **options), rows)
+
+
+def printed(*arguments):
+    result = CliRunner().invoke(app, ["compare", *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
 def test_a_real_gap_is_found_across_runs_and_a_small_type_says_it_cannot_tell(tmp_path):
     runs = [
         save_run(tmp_path / name, random_rows(name, EDITS, rate)) for name, rate in (("weak", 0.1), ("strong", 0.9))
     ]
-    found = json.loads(editval("compare", *runs, "--json").stdout)
+    found = json.loads(printed(*runs, "--json"))
     assert found["comparisons"] == 9
     assert gaps(found)["average"]["better"] == gaps(found)["size"]["better"] == "strong"
     assert gaps(found)["alter_parts"]["words"] == "14 edits on 7 photos cannot separate any two methods"
     assert sum(gap["alpha"] for gap in gaps(found).values()) == pytest.approx(0.05)
     for gap in gaps(found).values():
         assert gap["low"] <= gap["uncorrected"][0] <= gap["difference"] <= gap["uncorrected"][1] <= gap["high"]
-    text = editval("compare", *runs).stdout
-    assert "average of six types: strong is better" in text
+    text = printed(*runs)
+    assert "mean of all types: strong is better" in text
+    assert text.index("Mean of all types") < text.index("Average of six types")
+    assert f"a true gap of about {gaps(found)['overall']['detectable']:.2f} or more" in text
     assert "alter_parts: 14 edits on 7 photos cannot separate" in text
 
 
@@ -84,6 +115,8 @@ def test_one_name_in_two_runs_is_two_methods(tmp_path):
         ({"protocol": STANDARD.model_copy(update={"version": 2})}, r"version \(standard 1, against 2\)"),
         ({"protocol": STANDARD.model_copy(update={"judge": "endpoint:big"})}, "the judge"),
         ({"protocol": STANDARD.model_copy(update={"models": {"acme/detector": "b"}})}, "revisions .acme/detector"),
+        ({"protocol": STANDARD.model_copy(update={"fingerprint": "f" * 64})}, r"weights.*none recorded.*ffffffff\)"),
+        ({"protocol": STANDARD.model_copy(update={"preservation_by": "standard 9"})}, "preservation.*by standard 9"),
         ({"whole_list": EDITS + edit_list(["style"])}, "the edit list"),
         ({}, r"the content of 1 of the photos \(5\)"),
     ],
@@ -96,3 +129,97 @@ def test_unlike_runs_are_refused_with_what_differs(tmp_path, change, words):
     runs = [save_run(tmp_path / "a", random_rows("a", EDITS, 0.5)), save_run(tmp_path / "b", rows, manifest)]
     with pytest.raises(InputError, match=words):
         compare(runs)
+
+
+def test_a_primary_comparison_is_not_corrected(tmp_path):
+    edits = table_list(photos=60)
+    wins = {"ours": 34, "baseline": 27, "c": 9, "d": 5}
+    run = save_run(tmp_path / "run", [row(name, e, int(e.image_id) < won) for name, won in wins.items() for e in edits])
+    usual, declared = compare(run), compare(run, primary=("baseline", "ours"))
+    assert (gaps(usual)["overall"]["better"], gaps(declared)["overall"]["better"]) == (None, "ours")
+    assert [gaps(declared)["overall"][end] for end in ("low", "high")] == gaps(usual)["overall"]["uncorrected"]
+    assert [pair["primary"] for pair in declared["pairs"]] == [True] + [False] * 5
+    assert declared["comparisons"] == usual["comparisons"] - 1
+    assert "(primary, not corrected): ours is better" in printed(run, "--primary", "ours", "baseline")
+    with pytest.raises(InputError, match="both are ours"):
+        compare(run, primary=("ours", "Ours"))
+    with pytest.raises(InputError, match="must be one with c"):
+        compare(run, primary=("ours", "baseline"), against="c")
+
+
+def test_a_gap_of_the_detectable_size_is_found_about_four_times_in_five():
+    edits, draw = table_list(["all"], 100), random.Random(0)
+
+    def trial(gap):
+        rates = {"a": 0.5 + gap / 2, "b": 0.5 - gap / 2}
+        return gaps(compare(run_of([row(n, e, draw.random() < rate) for n, rate in rates.items() for e in edits])))[
+            "all"
+        ]
+
+    size = trial(0)["detectable"]
+    assert 0.68 <= sum(trial(size)["better"] == "a" for _ in range(60)) / 60 <= 0.92
+
+
+def test_a_lower_metric_is_the_better_and_can_rank():
+    edits = table_list(photos=15)
+    rows = with_metrics(random_rows("rough", edits, 0.9), 0.06) + with_metrics(random_rows("fine", edits, 0.2), 0.05)
+    run = run_of(rows, metrics=[L1, PSNR])
+    by_verdict, by_l1 = compare(run, measure="psnr"), compare(run, rank_by="l1")
+    assert (by_verdict["methods"], gaps(by_verdict)["overall"]["better"]) == (["rough", "fine"], "fine")
+    assert (by_l1["measure"], by_l1["methods"], gaps(by_l1)["overall"]["better"]) == ("l1", ["fine", "rough"], "fine")
+    gap = gaps(by_l1)["overall"]
+    assert -0.015 < gap["low"] < -0.01 < gap["high"] < -0.005
+
+
+def test_differences_are_those_of_the_summary_for_every_measure_and_average(tmp_path):
+    edits = table_list(["overall", "b"], 9, lambda photo: ("odd",) * (photo % 2))[:-4]
+    both = ["overall", "b"]
+    averages = [
+        Average(key="average", title="Pooled", categories=both, pooled=True),
+        Average(key="odd", title="Odd", categories=both, tag="odd"),
+    ]
+    rows = random_rows("a", edits, 0.8) + random_rows("b", edits, 0.2)
+    run = save_run(tmp_path / "run", rows, edits=edits, averages=averages)
+    a, b = json.loads((run / "summary.json").read_text())["methods"].values()
+    for measure, key, cell in (
+        ("applied", "average", lambda own: own["average"]),
+        ("applied", "overall", lambda own: own["overall"]),
+        ("applied", "category:overall", lambda own: own["types"]["overall"]),
+        ("clean", "odd", lambda own: own["clean"]["averages"]["odd"]),
+        ("rest_kept", "overall", lambda own: own["preservation"]["rest_kept"]),
+    ):
+        expected = cell(a)["score"] - cell(b)["score"]
+        assert gaps(compare(run, measure=measure))[key]["difference"] == pytest.approx(expected)
+
+
+def test_a_graded_run_is_compared_by_its_last_grade_and_names_differing_snapshots(tmp_path):
+    edits = table_list(photos=15)
+    runs = [
+        save_run(tmp_path / name, graded_rows(name, edits, mean, snapshot=f"big-{name}"), protocol=GRADED)
+        for name, mean in (("may", 3), ("june", 8))
+    ]
+    found = compare(runs)
+    assert (found["measure"], gaps(found)["overall"]["better"]) == ("overall", "june")
+    assert gaps(found)["overall"]["low"] > 3
+    assert "big-june (june), big-may (may)" in found["notes"][0]
+    assert "2 different snapshots" in printed(*runs)
+
+
+def test_settings_are_compared_as_methods():
+    edits = table_list(photos=15)
+    rows = [row("ours", edit, cfg > 1, variant=f"cfg={cfg}", preserved=cfg < 9) for cfg in (1, 5, 9) for edit in edits]
+    with pytest.raises(InputError, match="add --each-setting"):
+        compare(run_of(rows))
+    assert compare(run_of(rows), each_setting=True, rank_by="clean")["methods"][0] == "ours@cfg=5"
+    found = compare(run_of(rows + random_rows("base", edits, 0.1)), against="ours@cfg=5")
+    assert (found["methods"], gaps(found)["overall"]["better"]) == (["ours@cfg=5", "base"], "ours@cfg=5")
+
+
+def test_many_methods_get_a_line_each(tmp_path):
+    edits = table_list(photos=25)
+    run = save_run(tmp_path / "run", [row(f"m{n}", edit, n < 10) for n in range(30) for edit in edits])
+    lines = printed(run).splitlines()
+    assert len(lines) < 45
+    tallies = {line.split()[0]: line.split()[-3:] for line in lines if line.startswith("m")}
+    assert (tallies["m0"], tallies["m29"]) == (["20", "0", "9"], ["0", "10", "19"])
+    assert printed(run, "--against", "m0").count("m0 is better") == 20

@@ -1,7 +1,8 @@
 import io
+import re
 
 import pytest
-from made_up_runs import edit_list, random_rows, row, summary_of
+from made_up_runs import GRADED, L1, edit_list, graded_rows, random_rows, row, summary_of, table_list, with_metrics
 from rich.console import Console
 
 from editval.cli import tables
@@ -54,8 +55,35 @@ def test_every_gap_is_said_in_words(printed):
 def test_each_setting_is_shown(printed):
     rows = [row("a", edit, cfg == 7, variant=f"cfg={cfg}") for edit in edit_list(["size"]) for cfg in (3, 7)]
     text = printed(summary_of(rows))
-    assert "cfg=3" in text
-    assert [line.split()[1] for line in text.splitlines() if line.startswith("size")] == ["0.50", "0.00"]
+    shown = [line.split()[:2] for line in text.splitlines() if line.startswith("cfg=")]
+    assert shown == [["cfg=3", "0.00"], ["cfg=7", "1.00"]]
+
+
+def test_a_list_with_one_category_and_a_long_name_is_ranked_in_one_table(printed):
+    rows = with_metrics(random_rows("long-" * 14, table_list(["all"], 10), 1), 0.05)
+    text = printed(summary_of(rows, metrics=[L1]))
+    assert max(map(len, text.splitlines())) <= 80
+    assert "Category" not in text
+    assert text.count("Ranking: all edits") == 1
+    assert re.search(r"^1 .* 1\.00 \[0\.\d\d, 1\.00\].* 10 +100% +100%", text, re.M)
+    assert re.search(r"L1 \(lower is better\).* 0\.0\d{3} \[.*L1: compared with the source", text, re.S)
+
+
+def test_a_graded_run_leads_with_its_last_grade(printed):
+    edits = table_list()
+    summary = summary_of([*graded_rows("a", edits[1:], 7), row("a", edits[0], "missing")], protocol=GRADED)
+    text = printed(summary)
+    assert text.splitlines()[2].startswith("Overall, graded from 0 to 10")
+    assert "Applied" not in text
+    assert "1 missing, given the lowest grade" in text
+    for grade in summary["methods"]["a"]["metrics"].values():
+        assert "{score:.2f} [{low:.2f}, {high:.2f}]".format(**grade["overall"]) in text
+
+
+def test_the_share_judged_is_beside_the_scores(printed):
+    text = printed(summary_of([row("a", e, "unsupported" if e.id == "e0-0" else True) for e in table_list()]))
+    last = {line.split()[0]: line.split()[-1] for line in text.splitlines() if line.strip()}
+    assert (last["weather"], last["lettering"], last["Mean"], last["1"]) == ("75%", "100%", "88%", "88%")
 
 
 def test_names_are_not_markup_or_terminal_codes(printed):

@@ -13,12 +13,16 @@ class Scale(NamedTuple):
     #: The values of a ruined and a perfect output, for a measure that often piles up at one and jumps to the other.
     extremes: tuple[float, float] | None = None
 
+    @property
+    def jump(self) -> float | None:
+        return self.extremes[1] - self.extremes[0] if self.extremes else None
+
 
 def continuous_interval(samples: Sequence[Sample], scale: Scale) -> Estimate:
     """The plain mean of several samples' means. On one photo the interval is all that the scale allows."""
     listed = [(list(values), photos) for values, photos in samples]
     smallest, largest = (pick(pick(values) for values, _ in listed) for pick in (min, max))
-    found = spread(listed, scale.extremes[1] - scale.extremes[0] if scale.extremes else largest - smallest)
+    found = spread(listed, scale.jump or largest - smallest)
     least, most = scale.bounds or (-math.inf, math.inf)
     least, most, mean = min(least, smallest), max(most, largest), found.mean
     if found.photos == 1:
@@ -41,8 +45,8 @@ def continuous_difference(found: Spread, scale: Scale, alpha: float = ALPHA) -> 
     """The mean of paired differences with Student's interval, which misses at `alpha`."""
     reach = scale.bounds[1] - scale.bounds[0] if scale.bounds else math.inf
     half = _t(found, alpha) * math.sqrt(found.variance) if found.photos > 1 else math.inf
-    if scale.extremes:  # half a photo's jump, as for differences of yes and no
-        half = max(half, (scale.extremes[1] - scale.extremes[0]) / 2 / (found.effective_photos + 1))
+    if scale.jump:  # half a photo's jump, as for differences of yes and no
+        half = max(half, scale.jump / 2 / (found.effective_photos + 1))
     low, high = max(found.mean - half, -reach), min(found.mean + half, reach)
     if found.nonzero_photos < photos_needed(alpha):
         low, high = min(low, 0.0), max(high, 0.0)

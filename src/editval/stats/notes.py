@@ -36,7 +36,8 @@ def _unsupported(manifest: Manifest, methods: Mapping[str, MethodSummary]) -> It
     yield (
         f"The {manifest.protocol.name} protocol judged {percent(1 - skipped / rows)} of the outputs. It does not "
         f"support {skipped} of the {rows}, which are in no score; each row's reason says why."
-        + remedy * (not manifest.protocol.judge.startswith("endpoint:"))
+        + remedy
+        * (not manifest.protocol.judge.startswith("endpoint:"))
     )
     by_group = defaultdict(set)
     for method in methods.values():

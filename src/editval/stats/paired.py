@@ -58,10 +58,10 @@ def compare_pairs(
     family = Counter(s.is_average for s, own in wanted.items() for pair in own if (pair, s.key) not in declared)
 
     scale = scale_of(measure)
-    span = 2.0 if scale is None else scale.extremes and 2 * (scale.extremes[1] - scale.extremes[0])
+    span = 2.0 if scale is None else 2 * scale.jump if scale.jump else None
     gaps: dict[tuple[tuple[int, int], str], Gap] = {}
     for scope, own in wanted.items():
-        for pair, found in zip(own, paired_spreads(values.parts(scope), own, span or None), strict=True):
+        for pair, found in zip(own, paired_spreads(values.parts(scope), own, span), strict=True):
             alpha = ALPHA if (pair, scope.key) in declared else ALPHA / len(family) / family[scope.is_average]
             low_wins, high_wins = (names[n] for n in (pair[::-1] if measure.higher_is_better else pair))
             gaps[pair, scope.key] = _gap(scope, found, scale, alpha, low_wins, high_wins)

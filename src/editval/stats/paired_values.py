@@ -44,8 +44,8 @@ class PairedValues:
         edits = sorted(manifest.benchmark.edits, key=attrgetter("id"))
         self._ids = np.array([edit.id for edit in edits])
         column = {edit.id: number for number, edit in enumerate(edits)}
-        digests = scores.photo_digests(manifest)
-        self._photos = np.unique([digests.get(e.image_id, e.image_id) for e in edits], return_inverse=True)[1]
+        clusters = scores.photo_clusters(manifest)
+        self._photos = np.unique([clusters.get(e.image_id, e.image_id) for e in edits], return_inverse=True)[1]
         self._columns = {c: np.array([column[e.id] for e in own]) for c, own in scores.split(edits, "category").items()}
         self._values = np.full((len(names), len(edits)), np.nan)
         by_method, read = scores.split(rows, "method"), reader(measure)

@@ -41,7 +41,7 @@ class MethodRows:
     def performance(self) -> Performance:
         measures = self._design.measures
         metrics = {m.name: self._scores(m) for m in measures if m.kind in ("grade", "metric") and self._has(m)}
-        preservation = {m.name: self._pooled(m) for m in measures if m.kind == "preservation"}
+        preservation = self._preservation([measure for measure in measures if measure.kind == "preservation"])
         return Performance(
             **dict(self._scores(APPLIED)),
             clean=self._scores(CLEAN) if preservation else None,
@@ -53,15 +53,17 @@ class MethodRows:
         """The runs on a board need not have the same metrics."""
         return measure.kind == "grade" or any(measure.name in row.metrics for row in chain(*self._rows.values()))
 
-    def _sample(self, rows: Iterable[CompactRow], measure: Measure) -> Sample | None:
-        values = scores.edit_scores(rows, reader(measure), attrgetter("edit"))
+    def _sample(self, rows: Iterable[CompactRow], read: scores.Reader) -> Sample | None:
+        values = scores.edit_scores(rows, read, attrgetter("edit"))
         photo_of = self._design.photo_of
         return (list(values.values()), [photo_of[edit] for edit in values]) if values else None
 
-    def _pooled(self, measure: Measure) -> Cell | None:
-        sample = self._sample(chain(*self._rows.values()), measure)
+    def _preservation(self, measures: Sequence[Measure]) -> dict[str, Cell | None]:
+        scored = [row for row in chain(*self._rows.values()) if row.status == "scored"] if measures else []
         counts = total(self._tallies.values())
-        return sample and _cell(measure, "incomplete" if counts["error"] else "complete", [sample], counts)
+        state: State = "incomplete" if counts["error"] else "complete"
+        samples = [self._sample(scored, attrgetter(measure.name)) for measure in measures]
+        return {m.name: s and _cell(m, state, [s], counts) for m, s in zip(measures, samples, strict=True)}
 
     def _state(self, category: str, measure: Measure) -> State:
         if measure.kind == "metric":
@@ -69,11 +71,12 @@ class MethodRows:
         return scores.state_of(self._tallies[category]) if category in self._design.judged else "unsupported"
 
     def _scores(self, measure: Measure) -> Scores:
+        read = reader(measure)
         cells: dict[str, Cell] = {}
         samples: dict[str, Sample] = {}
         for category, counts in self._tallies.items():
             state = self._state(category, measure)
-            sample = self._sample(self._rows[category], measure) if state in ("complete", "incomplete") else None
+            sample = self._sample(self._rows[category], read) if state in ("complete", "incomplete") else None
             if sample:
                 samples[category] = sample
             cells[category] = _cell(measure, state, [sample] if sample else [], counts)
@@ -86,7 +89,7 @@ class MethodRows:
             if pooled or tag:
                 only = self._design.tagged.get(tag, frozenset()) if tag else None
                 chosen = [[row for row in self._rows[c] if only is None or row.edit in only] for c in categories]
-                parts = [self._sample(rows, measure) for rows in ([list(chain(*chosen))] if pooled else chosen)]
+                parts = [self._sample(rows, read) for rows in ([list(chain(*chosen))] if pooled else chosen)]
                 counts = Counter(row.status for row in chain(*chosen))
             incomplete = counts["error"] and any(cells[category].state == "incomplete" for category in categories)
             state: State = "incomplete" if incomplete else "complete"

@@ -49,8 +49,9 @@ def edit_key(row: ScoreRow) -> EditKey:
     return (row.class_name, row.edit_type, row.image_id, row.to)
 
 
-def photo_digests(manifest: Manifest) -> dict[str, str]:
-    return {image_id: photo.sha256 for image_id, photo in manifest.benchmark.photos.items()}
+def photo_clusters(manifest: Manifest) -> dict[str, str]:
+    """What each image id is resampled with: its scene, or its content, so that a photo under two ids counts once."""
+    return {image_id: photo.cluster for image_id, photo in manifest.benchmark.photos.items()}
 
 
 def in_type_order(types: Iterable[str]) -> list[str]:

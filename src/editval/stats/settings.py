@@ -42,16 +42,15 @@ def with_settings(
             stand(sweep, *choice)
 
     whole = {name for names in named.values() for name in names}
-    stood = {entry.name: entry for own in settings.values() for entry in own.values()}
-    return [
-        [
-            shown
-            for entry in entries
-            if entry.name not in stood  # a submission of the same setting
-            for shown in [entry] * (entry.name in whole or not settings[entry.name]) + [*settings[entry.name].values()]
-        ]
-        for entries in boards
-    ], named
+
+    def in_place_of(entry: Entry, board: Sequence[Entry]) -> list[Entry]:
+        """A submission of one setting gives way to that setting of its run."""
+        stood = (own for other in board if other.result is not entry.result for own in settings[other.name].values())
+        if entry.result.submitted and entry.name not in whole and any(is_same_method(own, entry) for own in stood):
+            return []
+        return [entry] * (entry.name in whole or not settings[entry.name]) + [*settings[entry.name].values()]
+
+    return [[shown for entry in board for shown in in_place_of(entry, board)] for board in boards], named
 
 
 def settings_of(variants: Iterable[str]) -> dict[str, list[str]]:
@@ -113,7 +112,8 @@ def _as_method(sweep: Entry, setting: str, variants: Sequence[str], known: dict[
         rows.append(ScoreRow.model_validate(edit | fields | {"method": row.method, "variant": variants[0]}))
     method = sweep.method.model_copy(update={"generation": _narrowed(sweep.method.generation, variants)})
     entry = replace(sweep, name=f"{sweep.name}@{setting}", method=method, rows=rows, setting=setting, sweep=sweep.name)
-    if entry.name in known and not is_same_method(known[entry.name], entry):
+    namesake = known.get(entry.name)
+    if namesake and not (namesake.result.submitted and is_same_method(namesake, entry)):
         return replace(entry, name=unused(entry.name, known))
     return entry
 

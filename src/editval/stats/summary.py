@@ -90,7 +90,7 @@ def make_summary(
                 snapshots=compact.snapshots(name),
             )
     methods = _ranked({name: methods[name] for name in compact.methods}, groups, measures[measure])
-    photos = len(set(scores.photo_digests(manifest).values()))
+    photos = len(set(scores.photo_clusters(manifest).values()))
     return Summary(
         benchmark=BenchmarkSummary(**dict(benchmark) | {"edits": len(benchmark.edits), "photos": photos}),
         protocol=manifest.protocol,
@@ -113,13 +113,13 @@ class _Compact:
         self.photo_of: list[int] = []
         self._snapshots: dict[str, Counter[str]] = defaultdict(Counter)
         given: dict[str, dict[str, list[CompactRow]]] = defaultdict(lambda: defaultdict(list))
-        digests, fields = scores.photo_digests(manifest), attrgetter(*CompactRow._fields[1:])
+        clusters, fields = scores.photo_clusters(manifest), attrgetter(*CompactRow._fields[1:])
         photos: dict[str, int] = {}
         for row in rows:
             edit = self.edits.get(row.id)
             if edit is None:
                 edit = self.edits[row.id] = len(self.edits)
-                self.photo_of.append(photos.setdefault(digests.get(row.image_id, row.image_id), len(photos)))
+                self.photo_of.append(photos.setdefault(clusters.get(row.image_id, row.image_id), len(photos)))
             given[row.method][row.category].append(CompactRow(edit, *fields(row)))
             if row.asked and row.asked.get("snapshot"):
                 self._snapshots[row.method][row.asked["snapshot"]] += 1

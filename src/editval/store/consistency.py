@@ -14,7 +14,11 @@ MAX_METRIC = 1e100
 
 
 def check_run(manifest: Manifest, rows: Sequence[ScoreRow], origin: Path) -> None:
-    if problem := _list_problem(manifest.benchmark) or _rows_problem(manifest, rows) or _metrics_problem(manifest, rows):
+    if (
+        problem := _list_problem(manifest.benchmark)
+        or _rows_problem(manifest, rows)
+        or _metrics_problem(manifest, rows)
+    ):
         raise InputError(f"{origin} is inconsistent: {problem}")
 
 

@@ -1,6 +1,7 @@
 """A run's records without what belongs to the machine that made them."""
 
 from editval.model.records import BenchmarkInfo, Manifest, MethodInfo, MetricInfo, ProtocolInfo, ScoreRow
+from editval.support.errors import InputError
 from editval.support.redact import public_generation, redact, redact_text
 
 
@@ -22,6 +23,12 @@ def public_manifest(manifest: Manifest, methods: list[MethodInfo]) -> Manifest:
 
 def _public_benchmark(benchmark: BenchmarkInfo) -> BenchmarkInfo:
     """The edits stay as they are, since the list's digest is made of them."""
+    for name in (name for edit in benchmark.edits if not edit.edit.is_nested for name in (edit.id, edit.image_id)):
+        if ("/" in name or "\\" in name) and redact_text(name) != name:
+            raise InputError(
+                f"the id {name!r} holds a local path or an address, which a submission would publish; "
+                "give the table's rows plain ids and score again"
+            )
     photos = {image_id: photo.model_copy(update={"path": None}) for image_id, photo in benchmark.photos.items()}
     return benchmark.model_copy(update={"photos": photos, "name": redact_text(benchmark.name)})
 
