@@ -47,12 +47,11 @@ def test_figures_come_from_the_verdicts_not_from_the_summary(run, tmp_path):
     (run / "summary.json").write_text("{}")
     done = editval("report", run, "--out", tmp_path / "site", "--json")
     assert json.loads(done.stdout)["index"] == str(tmp_path / "site/index.html")
-    first, *quoted = table(tmp_path / "site")
+    (first,) = table(tmp_path / "site")
     assert (first["Method"], first["Rank"], first["Average n"]) == ("a", "1", "24")
     assert [float(first[f"Average{part}"]) for part in ("", " low", " high")] == pytest.approx(
         [expected["score"], expected["low"], expected["high"]], abs=1e-6
     )
-    assert [(r["Section"], r["Rank"]) for r in quoted] == [("Quoted 2023 figures", "")] * 8
 
 
 def test_the_quoted_figures_are_the_published_ones(shared):
@@ -87,7 +86,7 @@ def test_names_stay_text_in_csv_and_markdown(awkward):
 def test_latex_is_escaped(awkward):
     text = (awkward / "tables/automatic.tex").read_text()
     assert r"{[}a{]}\_b \& 50\% \#1 \$x\$ \{y\} \textasciitilde{}\textasciicircum{}\textbackslash{}input\{z\} &" in text
-    assert [text.count(rule) for rule in (r"\toprule", r"\midrule", r"\bottomrule")] == [1, 2, 1]
+    assert [text.count(rule) for rule in (r"\toprule", r"\midrule", r"\bottomrule")] == [1, 1, 1]
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -134,8 +133,8 @@ def test_images_that_are_gone_or_changed_are_not_shown(run, tmp_path, caplog):
 def test_a_methods_own_wording_and_settings_are_shown(tmp_path):
     rows = [row("a", EDITS[0], True, file="t/0/x__seed=1.png")]
     manifest = manifest_for(rows)
-    prompts = {"t/0/x.png": {"instruction": "Kindly add it"}}
-    manifest.methods[0].generation = {"settings": {"steps": 30}, "seconds_per_edit": 2.5, "prompts": prompts}
+    rows[0].instruction = "Kindly add it"
+    manifest.methods[0].generation = {"settings": {"steps": 30}, "seconds_per_edit": 2.5}
     index = report(save_run(tmp_path / "run", rows, manifest), tmp_path / "site")
     assert "<dd>steps = 30</dd><dt>Seconds per edit</dt><dd>2.5</dd>" in index.read_text()
     assert "Kindly add it" in index.with_name("gallery.js").read_text()
@@ -145,7 +144,7 @@ def test_a_methods_own_wording_and_settings_are_shown(tmp_path):
 @pytest.mark.parametrize("controls", [[], ["a"]])
 def test_a_run_without_one_verdict_still_has_a_report(tmp_path, status, controls):
     index = report(save_run(tmp_path / "run", [row("a", e, status) for e in EDITS], controls=controls), tmp_path / "s")
-    assert table(index.parent)[0]["Average"] == ("0.0" if status == "unreadable" else "")
+    assert table(index.parent)[0].get("Average", "") == ("0.0" if status == "unreadable" else "")
 
 
 def test_what_is_not_a_run_is_named(run, tmp_path):

@@ -1,157 +1,147 @@
 """The tables of the Automatic Evaluation leaderboard."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
-from urllib.parse import urlencode
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
+from editval.model.records import Average
+from editval.model.summary import AVERAGE, OVERALL, Measure
 from editval.pages import published
-from editval.pages.table import (
-    AVERAGE,
-    OVERALL,
-    PUBLISHED_COLUMNS,
-    Cell,
-    Column,
-    Row,
-    Section,
-    Table,
-    quoted_section,
-    type_columns,
-)
-from editval.stats.boards import Board, why_apart
-from editval.stats.scores import in_type_order
-from editval.support.redact import redact_text
-from editval.vocabulary.edit_types import PUBLISHED_TYPES
+from editval.pages.gaps import gaps_in
+from editval.pages.groups import UNNAMED, Family, Group, describe
+from editval.pages.overview import measure_column, overview_table, preservation_table
+from editval.pages.table import Column, Row, Section, Table, first_shown
+from editval.stats.entries import unused
+from editval.stats.measures import measure_name
+from editval.support.names import plural
 
-Json = dict[str, Any]
-
-_PRESERVATION = [
-    Column("subject_kept", "Subject kept"),
-    Column("rest_kept", "Rest kept"),
-    Column("dino_similarity", "DINO similarity"),
-    Column("preserved", "Preserved", average=True),
-]
 _READING = "Each cell has its 95% interval, clustered by photo, then the number of edits and the coverage."
+_CAPTIONS = {
+    "applied": "Share of edits applied. A missing or unreadable output is a failure.",
+    "clean": "Share of edits applied with the subject and the rest both preserved.",
+}
 
 
 @dataclass(frozen=True)
-class Group:
-    """Methods of one board that have the same edits, or that board's controls."""
-
-    board: Board
-    title: str
-    note: str
-    kind: Literal["ranked", "controls"]
-    methods: dict[str, Json]
-
-    @property
-    def similarity_model(self) -> str | None:
-        return self.board.manifest.protocol.similarity_model
-
-    def cell(self, figures: Json | None, key: str, method: str) -> Cell:
-        """`figures` has `types`, `average` and `overall`."""
-        if figures is None or key in ("average", "overall"):
-            return Cell.of(figures and figures[key])
-        found = figures["types"].get(key, {"state": "not_run"})
-        link = gallery_link(method=method, type=key) if found.get("score") is not None else None
-        return Cell.of(found, unvalidated=key in self.board.manifest.protocol.unvalidated_types, link=link)
-
-    def section(self, cells: Callable[[str, Json], list[Cell]]) -> Section:
-        submitted = {entry.name for entry in self.board.entries if entry.result.submitted}
-        rows = [
-            Row(name, cells(name, method), link=gallery_link(method=name), submitted=name in submitted)
-            for name, method in self.methods.items()
-        ]
-        return Section(self.title, self.note, rows, self.kind)
+class Leaderboard:
+    tables: list[Table]
+    #: The table that the page opens on, and the one of every category that the heat map draws.
+    shown: Table
+    by_category: Table
+    #: The title of that table's measure.
+    measure: str
+    #: The table for a paper is made from it. With a single measure it is not among the page's `tables`.
+    overview: Table
 
 
-def gallery_link(**filters: str) -> str:
-    return f"#gallery?{urlencode(filters)}"
+def automatic_leaderboard(family: Family) -> Leaderboard:
+    first, measures = family.boards[0], family.measures
+    own, ranking = measure_name(first.manifest), first.figures.measure
+    nouns = plural(family.grouping.noun)
+    if own != "applied":
+        leading = [_by_category(family, own, "automatic", measures[own].title)]
+    elif first.manifest.benchmark.official:
+        leading = [_six_types(family), _by_category(family, own, "automatic-all-types", "All types", widest=True)]
+    else:
+        leading = [_by_category(family, own, "automatic", "Applied" if len(measures) > 1 else f"All {nouns}")]
+
+    others: dict[str, Table] = {}
+    for name, measure in measures.items():
+        if name != own and (measure.kind in ("success", "grade") or (name == ranking and measure.kind == "metric")):
+            file = "clean-success" if name == "clean" else f"measure-{re.sub('[^a-z0-9]+', '_', name.lower())[:40]}"
+            file = unused(file, (table.name for table in others.values())).replace(" #", "_")
+            others[name] = _by_category(family, name, file, measure.title)
+    overview = overview_table(family)
+    tables = [*leading, *preservation_table(family), *others.values(), overview, *_settings(family, own)]
+    for table in tables:
+        table.name, table.label = table.name + family.suffix, family.prefix + table.label
+    if len(measures) == 1:
+        tables.remove(overview)
+    shown = first_shown(leading) if ranking == own else others.get(ranking, overview)
+    drawn = ranking if ranking in others else own
+    return Leaderboard(tables, shown, others.get(drawn, leading[-1]), measures[drawn].title, overview)
 
 
-def board_title(board: Board) -> str:
-    benchmark, protocol = board.manifest.benchmark, board.manifest.protocol
-    judge = "" if protocol.judge == "local" else f", judge {protocol.judge}"
-    name = "Official list" if benchmark.official else benchmark.name
-    return redact_text(f"{name}, protocol {protocol.name} v{protocol.version}{judge}")
+def average_column(average: Average, measure: Measure) -> Column:
+    return Column(average.title, average.key, "average", measure.bounds, measure.higher_is_better)
 
 
-def make_groups(boards: Sequence[Board]) -> list[Group]:
-    return [group for board in boards for group in _groups(board, boards[0])]
-
-
-def _groups(board: Board, first: Board) -> Iterator[Group]:
-    methods = board.summary["methods"]
-    total = board.manifest.benchmark.total_edits
-    apart = "" if board is first else f"Ranked apart from the first: the runs differ in {why_apart(first, board)}."
-    members: dict[int, Json] = {}
-    for name, method in methods.items():
-        if not method["control"]:
-            members.setdefault(method["group"], {})[name] = method
-    for number, group in enumerate(members.values()):
-        edits = max(method["edits"] for method in group.values())
-        size = f"{edits} edits" if edits == total else f"{edits} of {total} edits"
-        note = "Ranked apart: these cover another selection of the list's edits." if number else redact_text(apart)
-        yield Group(board, f"{board_title(board)}, {size}", note, "ranked", group)
-    if controls := {name: method for name, method in methods.items() if method["control"]}:
-        yield Group(
-            board,
-            "Controls",
-            "Not editors: they show what the judge says when the edit is not made.",
-            "controls",
-            controls,
-        )
-
-
-def automatic_tables(groups: Sequence[Group]) -> list[Table]:
-    types = in_type_order(name for group in groups for name in group.board.summary["judged_types"])
-    six = set(types) >= set(PUBLISHED_TYPES)
-    averages = [AVERAGE, OVERALL] if six and len(types) > 6 else [OVERALL]
-    if any(method["average"] and not method["overall"] for group in groups for method in group.methods.values()):
-        averages.reverse()  # the last column ranks, so it is the one that more methods have
-    everything = [*type_columns(types), *averages]
-
-    def table(name: str, label: str, caption: str, columns: list[Column], part: str | None = None) -> Table:
-        sections = [_section(group, columns, part) for group in groups if part is None or group.similarity_model]
-        return Table(name, label, f"{caption} {_READING}", columns, sections)
-
-    applied = "Share of edits applied. A missing or unreadable output is a failure."
-    tables = [
-        table("automatic", "Six types", f"{applied} Average is the plain mean, and needs all six.", PUBLISHED_COLUMNS),
-        table("automatic-all-types", "All types", applied, everything),
+def _columns(family: Family, measure: Measure, last: str) -> list[Column]:
+    """The categories, then the averages with the one that ranks at the end. A lone category is its own mean."""
+    summaries = [board.figures for board in family.boards]
+    listed = (summary.types if measure.kind == "metric" else summary.judged_types for summary in summaries)
+    categories = family.grouping.in_order(name for names in listed for name in names)
+    averages = {average.key: average for group in family.groups[::-1] for average in group.design.averages}
+    columns = [
+        Column(family.grouping.title(name), name, "category", measure.bounds, measure.higher_is_better)
+        for name in categories
+        if len(family.grouping.categories) > 1
     ]
-    tables[0].sections.append(quoted_section(published.AUTOMATIC, "They come from other rules and other outputs"))
-    if checkpoints := sorted({group.similarity_model for group in groups if group.similarity_model}):
-        caption = (
-            "How well the subject and the rest of the image are kept, from 0 to 1, and the share of usable outputs "
-            f"that keep both. DINO similarity is of the whole image, by {' or '.join(checkpoints)}."
-        )
-        sections = [_preservation(group) for group in groups if group.similarity_model]
-        tables.append(Table("preservation", "Preservation", caption, _PRESERVATION, sections))
-        caption = "Share of edits applied with the subject and the rest both preserved."
-        tables.append(table("clean-success", "Clean success", caption, everything, "clean"))
-    if settings := [section for group in groups for section in _settings(group, everything)]:
-        caption = f"Edits applied with each setting. A method's score is their mean, never their best. {_READING}"
-        tables.append(Table("settings", "Settings", caption, everything, settings))
-    return tables
+    return columns + [average_column(averages[key], measure) for key in sorted(averages, key=last.__eq__)]
 
 
-def _section(group: Group, columns: list[Column], part: str | None) -> Section:
-    return group.section(lambda name, own: [group.cell(own[part] if part else own, c.key, name) for c in columns])
+def _ranking_key(group: Group, widest: bool) -> str:
+    """`widest` prefers the mean of all categories, unless that leaves out a method which the usual average ranks."""
+    has_overall = any(average.key == OVERALL for average in group.design.averages)
+    if widest and has_overall and all(method.overall or not method.average for method in group.methods.values()):
+        return OVERALL
+    return group.design.ranked_by
 
 
-def _preservation(group: Group) -> Section:
-    section = group.section(lambda _, own: [Cell.of(own["preservation"][column.key]) for column in _PRESERVATION])
-    for row in section.rows:  # doing nothing preserves best
-        row.rank = None
+def _by_category(family: Family, name: str, file: str, label: str, *, widest: bool = False) -> Table:
+    measure = family.measures[name]
+    groups = [group for group in family.groups if name in group.measures]
+    columns = _columns(family, measure, _ranking_key(groups[0], widest))
+    sections = [_section(group, name, columns, _ranking_key(group, widest)) for group in groups]
+    return Table(file, label, f"{_caption(name, measure)} {_READING}", columns, sections, columns[-1], family.notes)
+
+
+def _six_types(family: Family) -> Table:
+    columns = published.COLUMNS
+    sections = [_section(group, "applied", columns, AVERAGE) for group in family.groups]
+    sections.append(published.quoted_section(published.AUTOMATIC, "They come from other rules and other outputs"))
+    caption = f"{_CAPTIONS['applied']} Average is the plain mean, and needs all six. {_READING}"
+    return Table("automatic", "Six types", caption, columns, sections, columns[-1], family.notes)
+
+
+def _section(group: Group, measure: str, columns: list[Column], key: str) -> Section:
+    ranking = next(column for column in columns if (column.kind, column.key) == ("average", key))
+    rows = [group.row(name, [group.cell(name, measure, column) for column in columns]) for name in group.methods]
+    note = group.note if ranking == columns[-1] else f"{group.note} In the order of “{ranking.title}”.".strip()
+    section = Section(group.title, note, rows, group.kind)
+    section.order_by(columns, ranking)
+    section.gaps = gaps_in(section, group, measure, key)
     return section
 
 
-def _settings(group: Group, columns: list[Column]) -> Iterator[Section]:
-    for name, method in group.methods.items():
-        rows = [
-            Row(variant or "(unnamed)", [group.cell(figures, column.key, name) for column in columns])
-            for variant, figures in method["variants"].items()
-        ]
-        if len(rows) > 1:
-            yield Section(name, "", rows, "unranked")
+def _settings(family: Family, name: str) -> Iterator[Table]:
+    measure = family.measures[name]
+    columns = _columns(family, measure, family.groups[0].design.ranked_by)
+    beside = [
+        measure_column(other, family.measures[other]) for other in ("clean", "preserved") if other in family.measures
+    ]
+    sections = []
+    for group in family.groups:
+        for method, figures in group.methods.items():
+            whole = group.row(method, [])
+            rows: list[Row] = []
+            for variant in figures.variants if len(figures.variants) > 1 else ():
+                cells = [group.cell(method, name, column, variant) for column in columns]
+                cells += [group.cell(method, column.key, column, variant) for column in beside]
+                rows.append(replace(whole, name=variant or UNNAMED, cells=cells, link=None))
+            if rows:
+                sections.append(Section(method, "", rows, "unranked"))
+                sections[-1].order_by(columns, columns[-1])
+    if sections:
+        caption = (
+            f"{_caption(name, measure)} A method's score is the mean of its settings, never their best; "
+            f"--each-setting ranks each by itself. {_READING}"
+        )
+        yield Table("settings", "Settings", caption, columns + beside, sections, columns[-1], family.notes)
+
+
+def _caption(name: str, measure: Measure) -> str:
+    if measure.kind == "grade" and measure.bounds:
+        least, most = measure.bounds
+        return f"{measure.title}, from {least:g} to {most:g}. A missing or unreadable output gets the lowest grade."
+    return _CAPTIONS[name] if measure.kind == "success" else describe(measure)

@@ -1,97 +1,149 @@
-"""The figures behind the report's charts. The templates draw them, in HTML and SVG that need no script."""
+"""The figures behind the charts. The report's templates and `editval figure` draw them."""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
 
-from editval.pages.automatic import Group
-from editval.pages.table import Cell
-from editval.stats.boards import Board
-from editval.stats.paired import compare_methods
-from editval.stats.scores import in_type_order
-from editval.vocabulary.edit_types import type_title
+from editval.pages.groups import Group, groups_of
+from editval.pages.overview import measure_column
+from editval.pages.table import Cell, Column
+from editval.stats.boards import Board, Entry, arranged
+from editval.stats.measures import measure_name
+from editval.stats.settings import EACH, settings_of
 
-#: Every pair is worked out, so the page leaves larger fields to `editval compare`.
-MAX_COMPARED = 20
+#: A place in the plot, from 0 to 1 rightwards and upwards.
+Spot = tuple[float, float]
+#: The width of a point's number with some air, as a share of the plot on a small phone.
+_BADGE = 0.1
+_FREE_SPOTS = [(x / 40, y / 40) for x, y in product(range(41), repeat=2)]
 
 
 class Point(NamedTuple):
     name: str
+    x: Cell
+    y: Cell
     control: bool
-    preserved: Cell
-    applied: Cell
-    #: How many places its number is moved aside, so as not to cover those of earlier points.
-    aside: int
+    submitted: bool
+    #: The method, and which of its settings this is. It is "" for a whole method.
+    method: str
+    setting: str
+
+    @property
+    def curve(self) -> tuple[str, str] | None:
+        """Settings that differ only in their last value lie on one curve."""
+        return (self.method, self.setting.rpartition("=")[0]) if self.setting else None
 
 
 class Scatter(NamedTuple):
     title: str
-    measure: str
+    x: Column
+    y: Column
+    #: The average that the figures are of, or "" where there is one category.
+    average: str
     points: list[Point]
+    #: The methods that have no point, each with the reason.
+    left_out: list[tuple[str, str]]
 
+    @property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(point.method for point in self.points))
 
-class Gaps(NamedTuple):
-    title: str
-    measure: str
-    comparisons: int
-    #: Two methods, and their difference as `editval compare --json` gives it.
-    pairs: list[tuple[str, str, dict[str, Any]]]
+    def spot(self, point: Point) -> Spot:
+        return self.x.share(point.x.score or 0), self.y.share(point.y.score or 0)
+
+    @property
+    def curves(self) -> list[list[Point]]:
+        keys = dict.fromkeys(point.curve for point in self.points if point.curve)
+        return [[point for point in self.points if point.curve == key] for key in keys]
 
 
 class Counts(NamedTuple):
-    types: list[str]
+    categories: list[str]
     classes: list[str]
     cells: Counter[tuple[str, str]]
     by_class: Counter[str]
-    by_type: Counter[str]
+    by_category: Counter[str]
 
 
-def _measure(board: Board) -> str:
-    return "average of six types" if board.summary["ranked_by"] == "average" else "mean of all types"
+def success_measure(board: Board) -> str:
+    """The measure that ranks, if that is a kind of success, and else the protocol's own."""
+    figures = board.figures
+    is_success = figures.measures[figures.measure].kind in ("success", "grade")
+    return figures.measure if is_success else measure_name(board.manifest)
 
 
-def scatters(groups: Sequence[Group]) -> list[Scatter]:
-    """One for each set of ranked methods, with the controls that have the same edits."""
-    found = []
-    for group in groups:
-        if group.kind == "ranked" and group.similarity_model:
-            summary = group.board.summary
-            number = next(iter(group.methods.values()))["group"]
-            points: list[Point] = []
-            spots: list[tuple[float, float]] = []
-            for name, method in summary["methods"].items():
-                kept, applied = Cell.of(method["preservation"]["preserved"]), Cell.of(method[summary["ranked_by"]])
-                if method["group"] == number and kept.score is not None and applied.comparable is not None:
-                    spot = (kept.score, applied.comparable)
-                    crowd = sum(math.dist(spot, other) < 0.025 for other in spots)
-                    points.append(Point(name, method["control"], kept, applied, -crowd if spot[0] > 0.5 else crowd))
-                    spots.append(spot)
-            if points:
-                found.append(Scatter(group.title, _measure(group.board), points))
-    return found
+def is_sweep(entry: Entry) -> bool:
+    """Whether it has several settings, and a row for each in every edit. Stray variants of some outputs are none."""
+    settings = settings_of(row.variant for row in entry.rows)
+    edits = len({row.id for row in entry.rows})
+    return len(settings) > 1 and "" not in settings and len(entry.rows) == edits * sum(map(len, settings.values()))
 
 
-def gaps(groups: Sequence[Group]) -> list[Gaps]:
-    """Each method against the next in rank, corrected for every pair, as the ranking was not known beforehand."""
-    found = []
-    for group in groups:
-        names = [name for name, method in group.methods.items() if method["rank"]]
-        if 2 <= len(names) <= MAX_COMPARED:
-            board = group.board
-            comparison = compare_methods(board.manifest, board.rows, names)
-            by_pair = {(pair["first"], pair["second"]): pair["differences"] for pair in comparison["pairs"]}
-            # The first difference of a pair is the one that it is ranked by.
-            pairs = [(a, b, next(iter(by_pair[a, b].values()))) for a, b in pairwise(names)]
-            found.append(Gaps(group.title, _measure(board), comparison["comparisons"], pairs))
-    return found
+def scatters(board: Board, x: str, y: str) -> Iterator[Scatter]:
+    """One for each set of ranked methods, with the controls that have the same edits. A sweep is a point a setting."""
+    if any(map(is_sweep, board.entries)):
+        asked = [f"{entry.name}@{EACH}" if is_sweep(entry) else entry.name for entry in board.entries]
+        (board,) = arranged([board], methods=asked, rank_by=board.rank_by)
+    groups, entries = list(groups_of(board)), {entry.name: entry for entry in board.entries}
+    columns = [measure_column(name, board.figures.measures[name]) for name in (x, y)]
+    for group in (group for group in groups if group.kind == "ranked"):
+        points, left_out = [], []
+        members = [(name, g) for g in groups for name, own in g.methods.items() if _beside(own.group, group)]
+        for name, owner in members:
+            entry, (across, up) = entries[name], (owner.cell(name, column.key, column) for column in columns)
+            if across.comparable is None or up.comparable is None:
+                left_out.append((name, _why_no_point(owner, name, across, up)))
+            else:
+                who = (entry.method.control, entry.result.submitted, entry.sweep or name, entry.setting or "")
+                points.append(Point(name, across, up, *who))
+        # A sweep's settings stand together and in their own order, at the place of the best of them.
+        methods, order = [point.method for point in points], list(entries)
+        points.sort(key=lambda point: (methods.index(point.method), order.index(point.name)))
+        average = group.design.headline.title if len(group.design.categories) > 1 else ""
+        yield Scatter(group.title, columns[0], columns[1], average, points, left_out)
 
 
-def counts(board: Board) -> Counts:
-    edits = board.manifest.benchmark.edits
-    cells = Counter((edit.class_name, type_title(edit.edit_type)) for edit in edits)
+def _beside(number: int, group: Group) -> bool:
+    return number == next(iter(group.methods.values())).group
+
+
+def _why_no_point(group: Group, name: str, *cells: Cell) -> str:
+    if any(cell.state == "incomplete" for cell in cells):
+        return "the judge failed on some outputs"
+    grouping, own = group.board.manifest.benchmark.grouping, group.methods[name]
+    lacking = [grouping.title(c) for c in group.design.headline.categories if own.types[c].score is None]
+    return f"no score for {', '.join(lacking)}" if lacking else "not measured"
+
+
+def badge_spots(scatter: Scatter) -> list[Spot]:
+    """Where each point's number goes: on the point, or if others are close, at the nearest spot that hides nothing."""
+    spots = [scatter.spot(point) for point in scatter.points]
+    alone = [sum(math.dist(spot, other) < _BADGE for other in spots) == 1 for spot in spots]
+    free = _clear_of(_FREE_SPOTS, spots, 0.7 * _BADGE)
+    free = _clear_of(free, [spot for spot, is_alone in zip(spots, alone, strict=True) if is_alone], _BADGE)
+    badges = []
+    for spot, is_alone in zip(spots, alone, strict=True):
+        badges.append(spot if is_alone else min(free, key=lambda place: math.dist(place, spot), default=spot))
+        free = _clear_of(free, badges[-1:], _BADGE)
+    return badges
+
+
+def _clear_of(places: Sequence[Spot], taken: Sequence[Spot], distance: float) -> list[Spot]:
+    return [place for place in places if all(math.dist(place, spot) >= distance for spot in taken)]
+
+
+def counts(board: Board) -> Counts | None:
+    """None unless every edit has a class."""
+    edits, grouping = board.manifest.benchmark.edits, board.manifest.benchmark.grouping
+    if not all(edit.class_name for edit in edits):
+        return None
     by_class = Counter(edit.class_name for edit in edits)
-    by_type = Counter(type_title(edit.edit_type) for edit in edits)
-    types = [type_title(name) for name in in_type_order(edit.edit_type for edit in edits)]
-    return Counts(types, sorted(by_class), cells, by_class, by_type)
+    return Counts(
+        list(map(grouping.title, board.figures.types)),
+        sorted(by_class),
+        Counter((edit.class_name, grouping.title(edit.category)) for edit in edits),
+        by_class,
+        Counter(grouping.title(edit.category) for edit in edits),
+    )

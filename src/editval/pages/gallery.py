@@ -1,86 +1,105 @@
 """What the gallery's script draws from. It is a script itself, since a page opened from disk cannot fetch JSON."""
 
 import json
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from editval.model.records import MethodInfo, ScoreRow
+from editval.model.records import BenchmarkInfo, EditRecord, ScoreRow
+from editval.pages.groups import UNNAMED, describe
 from editval.pages.thumbnails import Thumbnail
 from editval.stats import scores
 from editval.stats.boards import Board
+from editval.stats.measures import PRESERVATION
 from editval.support.fingerprint import digest_json
 from editval.support.redact import redact_text
-from editval.vocabulary.edit_types import type_title
-from editval.vocabulary.prompts import prompts_for
+
+Json = dict[str, Any]
 
 
-def image_files(boards: Sequence[Board]) -> dict[str, list[Path]]:
-    """Where the runs found each photo and output, by digest."""
-    files: dict[str, list[Path]] = defaultdict(list)
-    for board in boards:
-        for result in board.results:
-            for photo in result.run.manifest.benchmark.photos.values():
-                if photo.path:
-                    files[photo.sha256].append(Path(photo.path))
-        for entry in board.entries:
-            for row in entry.rows:
-                if entry.method.path and row.file and row.sha256 and row.status not in scores.FAILURES:
-                    files[row.sha256].append(Path(entry.method.path, row.file))
-    return files
+def gallery_id(record: EditRecord, benchmark: BenchmarkInfo) -> str:
+    """It is the same in every report that has this edit of this photo."""
+    return digest_json([*record.edit.identity, benchmark.photos[record.image_id].sha256])[:12]
 
 
 def gallery_script(boards: Sequence[Board], thumbnails: Mapping[str, Thumbnail]) -> str:
-    """An edit of one photo is shown once, with the outputs of every board. Its id is the same in every report."""
-    methods: list[dict[str, Any]] = []
-    edits: dict[str, dict[str, Any]] = {}
+    """An edit of one photo is shown once, with the outputs of every board."""
+    methods: list[Json] = []
+    metrics: list[Json] = []
+    cards: dict[tuple[str, str], Json] = {}
+    types: dict[str, str] = {}
+    averages: dict[str, str] = {}
     for board in boards:
-        benchmark = board.manifest.benchmark
-        cards = {}
+        benchmark, figures = board.manifest.benchmark, board.figures
+        types |= {name: benchmark.grouping.title(name) for name in figures.types}
+        averages |= {
+            a.key: a.title for group in figures.groups for a in group.averages if a in benchmark.grouping.averages
+        }
+        tagged = {tag: set(ids) for tag, ids in benchmark.tags.items()}
+        by_id = {}
         for record in benchmark.edits:
-            edit, photo = record.edit, benchmark.photos[record.image_id].sha256
-            card: dict[str, Any] = {
-                "id": digest_json([*edit.key, photo])[:12],
-                "class": edit.class_name,
-                "type": edit.edit_type,
-                "photo": edit.image_id,
-                "prompt": prompts_for(edit).instruction,
-                "source": thumbnails.get(photo),
-                "outputs": [],
-            }
-            cards[edit.key] = edits.setdefault(card["id"], card)
-        entries = {entry.name: entry for entry in board.entries}
-        for entry in (entries[name] for name in board.summary["methods"]):
-            for row in entry.rows:
-                card, output = cards[scores.edit_key(row)], _output(len(methods), row, thumbnails)
-                if (prompt := _own_prompt(entry.method, row)) not in (None, card["prompt"]):
-                    output["prompt"] = prompt
-                card["outputs"].append(output)
-            methods.append({"name": entry.name, "control": entry.method.control, "submitted": entry.result.submitted})
-    types = {name: type_title(name) for name in scores.in_type_order(card["type"] for card in edits.values())}
-    data = {"methods": methods, "types": types, "edits": list(edits.values())}
+            card = _card(record, benchmark, tagged, thumbnails)
+            by_id[record.id] = cards.setdefault((card["id"], record.category), card)
+        numbers = {}
+        for measure in (measure for measure in figures.measures.values() if measure.kind in ("grade", "metric")):
+            numbers[measure.name] = len(metrics)
+            metrics.append(
+                measure.model_dump(include={"name", "title", "higher_is_better"}) | {"about": describe(measure)}
+            )
+        entries, rows = {entry.name: entry for entry in board.entries}, scores.split(board.rows, "method")
+        for entry in (entries[name] for name in figures.methods):
+            for row in rows[entry.name]:
+                card = by_id[row.id]
+                card["outputs"].append(_output(len(methods), row, card["prompt"], numbers, thumbnails))
+            about = {"control": entry.method.control, "submitted": entry.result.submitted, "setting": entry.setting}
+            methods.append({"name": entry.name, **about})
+    data = {
+        "methods": methods,
+        "types": types,
+        "typeOrder": list(types),  # an object's keys that look like numbers lose their order in JavaScript
+        "averages": averages,
+        "metrics": metrics,
+        "unnamed": UNNAMED,
+        "edits": list(cards.values()),
+    }
     # JSON.parse of a string is quicker than the same data as an object literal, and takes any key as data.
     return f"window.editvalGallery = JSON.parse({json.dumps(json.dumps(data, separators=(',', ':')))});\n"
 
 
-def _own_prompt(method: MethodInfo, row: ScoreRow) -> str | None:
-    """The instruction that `editval edit` gave, which it records under the output's path without its setting."""
-    prompts = (method.generation or {}).get("prompts")
-    if not isinstance(prompts, dict) or row.file is None:
-        return None
-    words = prompts.get(row.file) or prompts.get(row.file.rpartition("__")[0] + ".png")
-    return str(words["instruction"]) if isinstance(words, dict) and "instruction" in words else None
+def _card(
+    record: EditRecord, benchmark: BenchmarkInfo, tagged: Mapping[str, set[str]], thumbnails: Mapping[str, Thumbnail]
+) -> Json:
+    return {
+        "id": gallery_id(record, benchmark),
+        "name": record.id,
+        "nested": record.edit.is_nested,
+        "class": record.class_name,
+        "type": record.category,
+        "photo": record.image_id,
+        "prompt": record.instruction,
+        "averages": [
+            average.key
+            for average in benchmark.grouping.averages
+            if record.category in average.categories and (not average.tag or record.id in tagged.get(average.tag, ()))
+        ],
+        "source": thumbnails.get(benchmark.photos[record.image_id].sha256),
+        "outputs": [],
+    }
 
 
-def _output(method: int, row: ScoreRow, thumbnails: Mapping[str, Thumbnail]) -> dict[str, Any]:
+def _output(
+    method: int, row: ScoreRow, prompt: str, metrics: Mapping[str, int], thumbnails: Mapping[str, Thumbnail]
+) -> Json:
     output = {
         "method": method,
         "variant": row.variant,
+        "prompt": None if row.instruction == prompt else row.instruction,
         "verdict": row.status if row.applied is None else "applied" if row.applied else "not_applied",
-        "confidence": None if row.confidence is None else round(row.confidence, 4),
+        # A grade, or a function's plain yes or no, comes with no probability.
+        "confidence": None if row.confidence in (None, 1) else round(row.confidence or 0, 4),
         "reason": redact_text(row.reason),
         "preserved": row.preserved,
+        "unmeasured": [m.name for m in PRESERVATION if row.preserved is not None and getattr(row, m.name) is None],
+        "metrics": [[number, row.metrics[name]] for name, number in metrics.items() if name in row.metrics],
         "image": thumbnails.get(row.sha256 or ""),
         "boxes": [[box.image, box.label, *(round(value, 3) for value in box.box)] for box in row.boxes],
     }

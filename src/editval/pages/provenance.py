@@ -1,10 +1,11 @@
-"""What was run, as facts for the page and as a paragraph for a paper."""
+"""What was run, as facts for the page."""
 
 import json
-from collections.abc import Iterable
 
+from editval.pages.groups import describe
 from editval.stats.boards import Board, Entry, run_name
 from editval.support.fingerprint import digest_json
+from editval.support.names import counted
 from editval.support.redact import public_generation, redact_text
 
 Facts = list[tuple[str, str]]
@@ -18,15 +19,18 @@ _GENERATION_TITLES = {
 
 def board_facts(board: Board) -> Facts:
     benchmark, protocol = board.manifest.benchmark, board.manifest.protocol
-    size = board.summary["benchmark"]
+    size, measures = board.figures.benchmark, board.figures.measures.values()
     photos = digest_json({image_id: photo.sha256 for image_id, photo in benchmark.photos.items()})
     facts = [
-        ("Edit list", f"{benchmark.name} ({'the official list' if benchmark.official else 'not the official list'})"),
-        ("Edits", f"{size['edits']} of {size['total_edits']}, on {size['photos']} photos"),
+        ("Edit list", benchmark.name + " (EditVal's official list)" * benchmark.official),
+        ("Edits", f"{size.edits} of {size.total_edits}, on {counted(size.photos, 'photo')}"),
         ("List digest", benchmark.sha256),
         ("Photos digest", photos),
         ("Protocol", f"{protocol.name}, version {protocol.version}; judge {protocol.judge}"),
         ("Models", "\n".join(f"{name} at {revision}" for name, revision in protocol.models.items())),
+        ("Judge's digest", protocol.fingerprint or ""),
+        ("Preservation by", protocol.preservation_by or ""),
+        ("Metrics", "\n".join(describe(measure) for measure in measures if measure.kind == "metric")),
         ("Unvalidated types", ", ".join(protocol.unvalidated_types)),
     ]
     for result in board.results:
@@ -42,8 +46,12 @@ def board_facts(board: Board) -> Facts:
 
 
 def method_facts(board: Board, entry: Entry) -> Facts:
-    counts = board.summary["methods"][entry.name]["counts"]
-    facts = [("Outputs", ", ".join(f"{count} {status}" for status, count in counts.items() if count))]
+    figures = board.figures.methods[entry.name]
+    facts = [("Outputs", ", ".join(f"{count} {status}" for status, count in figures.counts.items() if count))]
+    if figures.snapshots:
+        facts.append(("Judged by", ", ".join(f"{name} ({count})" for name, count in figures.snapshots.items())))
+    if others := dict.fromkeys(name for _, name in entry.repeats if name != entry.method.name):
+        facts.append(("Also submitted as", ", ".join(others)))
     for name, value in (public_generation(entry.method.generation) or {}).items():
         if text := _text(value):
             facts.append((_GENERATION_TITLES.get(name, name.title()), text))
@@ -56,53 +64,3 @@ def _text(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(_text(item) for item in value)
     return f"{value:.3g}" if isinstance(value, float) and abs(value) < 1000 else str(value)
-
-
-def methods_paragraph(board: Board) -> str:
-    summary, protocol = board.summary, board.manifest.protocol
-    size = summary["benchmark"]
-    names = [name for name, method in summary["methods"].items() if not method["control"]] or list(summary["methods"])
-    amount = (
-        f"all {size['edits']}"
-        if size["edits"] == size["total_edits"]
-        else f"{size['edits']} of the {size['total_edits']}"
-    )
-    listed = "the EditVal benchmark (Basu et al., 2023)"
-    if not size["official"]:
-        listed = f"{size['name']}, a custom list in the format of {listed}"
-    versions = sorted({result.run.manifest.packages.get("editval", "") for result in board.results} - {""})
-    models = [f"{name} (revision {revision[:7]})" for name, revision in protocol.models.items()]
-    models += [protocol.judge.removeprefix("endpoint:").strip()] * protocol.judge.startswith("endpoint:")
-    sentences = [
-        f"We evaluated {_listed(names)} on {amount} edits of {listed}, with {size['photos']} source photos.",
-        f"Outputs were judged by {' '.join(['editval', _listed(versions)]).strip()} under its {protocol.name} protocol "
-        f"(version {protocol.version})" + (f", using {_listed(models)}." if models else "."),
-        "A score is the share of edits judged applied; missing and unreadable outputs count as failures.",
-    ]
-    if fewer := [
-        f"{n} {summary['methods'][n]['edits']}" for n in names if summary["methods"][n]["edits"] < size["edits"]
-    ]:
-        sentences.insert(1, f"Some methods cover fewer edits: {_listed(fewer)}.")
-    if left_out := [name.replace("_", " ") for name in summary["types"] if name not in summary["judged_types"]]:
-        sentences.append(f"The protocol has no rule for {_listed(left_out)} edits, which are left out.")
-    if any(len(summary["methods"][name]["variants"]) > 1 for name in names):
-        sentences.append("Where a method has several settings, an edit's score is their mean.")
-    averaged = "the six types of the 2023 leaderboard" if summary["ranked_by"] == "average" else "the edit types"
-    sentences.append(f"Methods are ranked by the plain mean over {averaged}.")
-    sentences.append(
-        "Intervals are 95% Wilson intervals with a jackknife variance that leaves out one photo at a time."
-    )
-    if protocol.similarity_model:
-        sentences.append(
-            "A clean success is an applied edit that also preserves the subject and the rest of the image."
-        )
-    if unvalidated := [
-        name.replace("_", " ") for name in protocol.unvalidated_types if name in summary["judged_types"]
-    ]:
-        sentences.append(f"The judge has not been validated on {_listed(unvalidated)} edits.")
-    return " ".join(map(redact_text, sentences))
-
-
-def _listed(names: Iterable[str]) -> str:
-    *head, last = list(names) or [""]
-    return f"{', '.join(head)} and {last}" if head else last

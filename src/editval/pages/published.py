@@ -1,5 +1,12 @@
 """The leaderboards of 2023, quoted from Basu et al. (arXiv 2310.02426; the tables are CC0), and their citation."""
 
+from statistics import fmean
+
+from editval.pages.table import Cell, Column, Row, Section
+from editval.vocabulary.edit_types import PUBLISHED_TYPES, type_title
+
+COLUMNS = [*(Column(type_title(name), name) for name in PUBLISHED_TYPES), Column("Average", "average", "average")]
+
 #: The scores of each method for `PUBLISHED_TYPES`, in that order, to four decimals.
 Figures = dict[str, tuple[float, float, float, float, float, float]]
 
@@ -35,3 +42,14 @@ BIBTEX = """\
   archivePrefix = {arXiv}
 }
 """
+
+
+def quoted_section(figures: Figures, why: str) -> Section:
+    rows = [
+        Row(name, [Cell(score, state="quoted") for score in (*six, round(fmean(six), 6))])
+        for name, six in figures.items()
+    ]
+    note = f"From Basu et al. (2023), arXiv 2310.02426. {why}, so they are not ranked with results made here."
+    section = Section("Quoted 2023 figures", note, rows, "quoted")
+    section.order_by(COLUMNS, COLUMNS[-1])
+    return section

@@ -7,82 +7,115 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from editval.pages import charts, exports, provenance, published, thumbnails
-from editval.pages.automatic import automatic_tables, board_title, make_groups
-from editval.pages.gallery import gallery_script, image_files
-from editval.pages.human import Study, human_tables, join_studies
+from editval.pages import charts, exports, latex, provenance, published, thumbnails
+from editval.pages.automatic import automatic_leaderboard
+from editval.pages.gallery import gallery_script
+from editval.pages.groups import board_title, make_families
+from editval.pages.human import HumanBoard, human_tables
+from editval.pages.paragraph import methods_paragraph
+from editval.pages.pictures import Pictures
+from editval.pages.table import Table, first_shown
 from editval.stats.boards import Board
+from editval.stats.studies import Study
 from editval.store import atomic
-from editval.support.errors import InputError
+from editval.store.guards import check_ownership, sole_writer
 from editval.support.events import Progress
 from editval.support.fingerprint import digest_bytes
+from editval.support.names import counted, plural
 from editval.support.redact import redact
-from editval.support.textfiles import read_json
-from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 _FORMAT = {"format": "editval-report", "format_version": 1}
-_EXPORTS = {"csv": exports.as_csv, "md": exports.as_markdown, "tex": exports.as_latex}
-#: The tables that a report has only for some runs, and so may have to remove.
-_OPTIONAL_TABLES = ("preservation", "clean-success", "settings", "human-all-types", "human-questions")
-_HARMLESS = {".ds_store", "thumbs.db", "desktop.ini", ".git", ".nojekyll", "cname"}
+_EXPORTS = {"csv": exports.as_csv, "md": exports.as_markdown, "tex": latex.as_latex}
+#: Programs read the table of every category under the first name. Only the official list shows it under that name.
+_ALIASES = {"automatic-all-types": "automatic", "human-all-types": "human"}
+#: What a report may hold whose report.json does not list its tables.
+_UNLISTED_TABLES = ("preservation", "clean-success", "settings", "human", "human-all-types", "human-questions")
+_HARMLESS = {".git", ".nojekyll", "cname"}
 
 
 def write_site(
     out: Path, boards: Sequence[Board], studies: Sequence[Study], title: str, image_size: int, progress: Progress
 ) -> Path:
     """An earlier report in `out` is replaced, and whatever else was put beside it stays."""
-    studies = join_studies(studies)
-    groups = make_groups(boards)
-    automatic, human = automatic_tables(groups), human_tables(studies)
-    _claim(out)
-    pictures = thumbnails.write_thumbnails(out, image_files(boards), image_size, progress)
-    files = {"gallery.js": gallery_script(boards, pictures), "citation.bib": published.BIBTEX, ".nojekyll": ""}
-    for table in automatic + human:
-        files |= {f"tables/{table.name}.{suffix}": export(table) for suffix, export in _EXPORTS.items()}
-    judged = {name for board in boards for name in board.summary["judged_types"]}
-    rated = {name for study in studies for name in study.summary["types"]}
-    files["index.html"] = _render(
-        title=title,
-        boards=boards,
-        studies=studies,
-        automatic=automatic,
-        human=human,
-        # A list without any of the six would open on an empty table.
-        automatic_shown=int(judged.isdisjoint(PUBLISHED_TYPES)),
-        human_shown=int(bool(rated) and rated.isdisjoint(PUBLISHED_TYPES)),
-        scatters=charts.scatters(groups),
-        gaps=charts.gaps(groups),
-        gallery_version=digest_bytes(files["gallery.js"].encode())[:12],
-    )
-    for name, text in files.items():
-        atomic.write_bytes(out / name, text.encode(errors="replace"))
-    summaries = [
-        board.summary | redact({key: board.summary[key] for key in ("benchmark", "protocol")}) for board in boards
-    ]
-    atomic.write_json(out / "report.json", _FORMAT | {"automatic": summaries, "human": [s.summary for s in studies]})
+    _earlier_report(out)
+    families, human_boards = make_families(boards), [HumanBoard(study) for study in studies]
+    leaderboards = [automatic_leaderboard(family) for family in families]
+    automatic = [table for leaderboard in leaderboards for table in leaderboard.tables]
+    quoted = any(section.kind == "quoted" for table in automatic for section in table.sections)
+    human = human_tables(human_boards, quoting=quoted)
+    tables = _exported(automatic + human, with_study=bool(studies))
+    for family, leaderboard in zip(families, leaderboards, strict=True):
+        for ending, intervals in (("", False), ("-intervals", True)):
+            text = latex.as_paper_table(leaderboard.overview, intervals=intervals)
+            tables[f"tables/paper{family.suffix}{ending}.tex"] = text
+    figures = {
+        "automatic": [_public_summary(board) for board in boards],
+        "human": [board.figures.as_json() for board in human_boards],
+        "tables": sorted(tables),
+    }
 
-    shown = {f"{picture.name}.jpg" for picture in pictures.values()}
-    stale = [path for path in (out / thumbnails.FOLDER).glob(thumbnails.PATTERN) if path.name not in shown]
-    optional = {f"tables/{name}.{suffix}" for name in _OPTIONAL_TABLES for suffix in _EXPORTS}
-    for path in [*stale, *(out / name for name in optional - files.keys())]:
-        path.unlink(missing_ok=True)
+    with sole_writer(out):
+        earlier = _earlier_report(out)
+        if earlier is None:  # marked before anything else is written, so that an interrupted report can be finished
+            atomic.write_json(out / "report.json", _FORMAT)
+        pictures = thumbnails.write_thumbnails(out, Pictures(boards), image_size, progress)
+        files = {"gallery.js": gallery_script(boards, pictures), "citation.bib": published.BIBTEX, ".nojekyll": ""}
+        files["index.html"] = _render(
+            title=title,
+            boards=boards,
+            families=families,
+            studies=studies,
+            automatic=automatic,
+            leaderboards=leaderboards,
+            human=human,
+            human_shown=first_shown(human) if human else None,
+            scatters=[
+                scatter
+                for board in boards
+                if "preserved" in board.figures.measures
+                for scatter in charts.scatters(board, "preserved", charts.success_measure(board))
+            ],
+            exports=tables,
+            gallery_version=digest_bytes(files["gallery.js"].encode())[:12],
+        )
+        for name, text in (tables | files).items():
+            atomic.write_bytes(out / name, text.encode(errors="replace"))
+        _remove_stale(out, earlier or {}, {*tables, *(f"{thumbnails.FOLDER}/{p.name}.jpg" for p in pictures.values())})
+        atomic.write_json(out / "report.json", _FORMAT | figures)
     return out / "index.html"
 
 
-def _claim(out: Path) -> None:
-    """Mark the folder as a report before anything else is written, so that an interrupted one can be finished."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file; --out needs a new folder or an earlier report")
-    marker = out / "report.json"
-    if not out.exists() or all(p.name.lower() in _HARMLESS or p.match(".*.partial") for p in out.iterdir()):
-        atomic.write_json(marker, _FORMAT)
-        return
-    try:
-        earlier = read_json(marker, max_mib=1024)
-    except InputError:
-        earlier = None
-    if not isinstance(earlier, dict) or earlier.get("format") != _FORMAT["format"]:
-        raise InputError(f"{out} holds files and is not a report, so it is left alone; choose another --out")
+def _earlier_report(out: Path) -> dict[str, Any] | None:
+    return check_ownership(out, "report.json", "editval-report", "a report", harmless=_HARMLESS)
+
+
+def _public_summary(board: Board) -> dict[str, Any]:
+    summary = board.figures.as_json()
+    benchmark = summary["benchmark"] | {"name": redact(summary["benchmark"]["name"])}
+    return summary | {"benchmark": benchmark, **redact({key: summary[key] for key in ("protocol", "measures")})}
+
+
+def _exported(tables: Sequence[Table], *, with_study: bool) -> dict[str, str]:
+    by_name = {table.name: table for table in tables}
+    for alias, name in _ALIASES.items():
+        if name in by_name and (with_study or name != "human"):
+            by_name.setdefault(alias, by_name[name])
+    return {
+        f"tables/{name}.{suffix}": export(table)
+        for name, table in by_name.items()
+        for suffix, export in _EXPORTS.items()
+    }
+
+
+def _remove_stale(out: Path, earlier: dict[str, Any], current: set[str]) -> None:
+    """The pictures and tables that an earlier report wrote and this one lacks."""
+    written = earlier.get("tables")
+    if not isinstance(written, list):
+        written = [f"tables/{name}.{suffix}" for name in _UNLISTED_TABLES for suffix in _EXPORTS]
+    tables = [path for path in (out / "tables").iterdir() if f"tables/{path.name}" in written]
+    for path in [*tables, *(out / thumbnails.FOLDER).glob(thumbnails.PATTERN)]:
+        if path.relative_to(out).as_posix() not in current:
+            path.unlink(missing_ok=True)
 
 
 def _render(**context: Any) -> str:
@@ -94,6 +127,8 @@ def _render(**context: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["percent"] = lambda share: f"{min(max(share, 0), 1) * 100:.1f}%"
+    environment.filters |= {"counted": counted, "plural": plural}
+    environment.globals["badge_spots"] = charts.badge_spots
     assets = resources.files("editval.pages") / "assets"
     return environment.get_template("index.html").render(
         **context,
@@ -101,6 +136,7 @@ def _render(**context: Any) -> str:
         version=metadata.version("editval"),
         board_title=board_title,
         counts=charts.counts,
+        methods_paragraph=methods_paragraph,
         provenance=provenance,
         published=published,
     )

@@ -1,22 +1,35 @@
 """A leaderboard table, as the page and every export take it."""
 
 from dataclasses import dataclass, field
-from statistics import fmean
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
-from editval.pages.published import Figures
-from editval.stats.scores import ranks
-from editval.vocabulary.edit_types import PUBLISHED_TYPES, type_title
+from editval.model.comparison import Gap
+from editval.stats.notes import percent
+from editval.stats.ranking import rank
 
+SUBMITTED = "‡"
 _NO_SCORE = {"not_run": "not run", "unsupported": "unsupported", "incomplete": "incomplete", "unrated": "not rated"}
+_MARKS = {
+    "*": "Unvalidated: too few labelled examples to check the judge on this type.",
+    "†": "Incomplete: the judge failed on some outputs, so the figure is not ranked.",
+    "§": "Provisional: some items still lack raters, so the figure may change.",
+    SUBMITTED: "Submitted: the results are as their authors gave them, and could not be checked against images.",
+}
 
 
 class Column(NamedTuple):
-    key: str
     title: str
-    #: The highest possible value.
-    top: float = 1
-    average: bool = False
+    #: The key of the category, the average or the measure.
+    key: str
+    kind: Literal["category", "average", "measure"] = "category"
+    #: The least and the greatest value, where there are such.
+    bounds: tuple[float, float] | None = (0, 1)
+    higher_is_better: bool = True
+
+    def share(self, value: float) -> float:
+        """Where a value lies between the bounds."""
+        least, most = self.bounds or (0, 1)
+        return (value - least) / (most - least) if most > least else 0.0
 
 
 @dataclass(frozen=True)
@@ -26,30 +39,39 @@ class Cell:
     high: float | None = None
     n: int | None = None
     coverage: float | None = None
+    #: The share of the outputs that the judge ruled on.
+    judged: float | None = None
     state: str = ""
     unvalidated: bool = False
-    #: The gallery's address for the edits behind it.
+    provisional: bool = False
+    decimals: int = 2
+    #: The gallery's address for the outputs behind it.
     link: str | None = None
-
-    @classmethod
-    def of(cls, figures: dict[str, Any] | None, **more: Any) -> Self:
-        """From a cell of summary.json."""
-        given: dict[str, Any] = {name: (figures or {}).get(name) for name in ("score", "low", "high", "n", "coverage")}
-        given["state"] = figures.get("state", "complete") if figures else ""
-        return cls(**given | more)
 
     @property
     def text(self) -> str:
-        return _NO_SCORE.get(self.state, "–") if self.score is None else f"{self.score:.2f}"
+        return _NO_SCORE.get(self.state, "–") if self.score is None else f"{self.score:.{self.decimals}f}"
+
+    @property
+    def interval(self) -> list[str]:
+        """Its two ends, or nothing."""
+        return (
+            [] if self.low is None or self.high is None else [f"{e:.{self.decimals}f}" for e in (self.low, self.high)]
+        )
 
     @property
     def marks(self) -> str:
-        return "" if self.score is None else "*" * self.unvalidated + "†" * (self.state == "incomplete")
+        if self.score is None:
+            return ""
+        return "*" * self.unvalidated + "†" * (self.state == "incomplete") + "§" * self.provisional
 
     @property
-    def percent(self) -> str:
-        """The coverage, never 100% while something is missing."""
-        return "" if self.coverage is None else f"{1 if self.coverage == 1 else min(self.coverage, 0.99):.0%}"
+    def coverage_text(self) -> str:
+        return "" if self.coverage is None else percent(self.coverage)
+
+    @property
+    def judged_text(self) -> str:
+        return "" if self.judged is None else f"{percent(self.judged)} judged"
 
     @property
     def comparable(self) -> float | None:
@@ -63,61 +85,78 @@ class Row:
     cells: list[Cell]
     rank: int | None = None
     link: str | None = None
-    #: From a submission, whose verdicts cannot be checked against images.
+    #: From a submission, which cannot be checked against images.
     submitted: bool = False
+    #: How many people's answers count, on a human board.
+    raters: int | None = None
+
+
+class Gaps(NamedTuple):
+    """Whether each method of a section is really ahead of the next."""
+
+    #: What the differences are of, in words.
+    measure: str
+    #: How many differences the intervals are corrected for. It is 0 where there are too many methods to compare.
+    comparisons: int
+    pairs: list[tuple[str, str, Gap]]
+    #: The difference at the end of a bar.
+    reach: float = 1
+    decimals: int = 2
 
 
 @dataclass
 class Section:
-    """Rows that may be compared with each other. They are put in the order of their last cell."""
+    """Rows that may be compared with each other."""
 
     title: str
     note: str
     rows: list[Row]
     kind: Literal["ranked", "unranked", "controls", "quoted"] = "ranked"
+    gaps: Gaps | None = None
 
-    def __post_init__(self) -> None:
-        self.rows.sort(key=lambda row: (row.cells[-1].comparable is None, -(row.cells[-1].comparable or 0)))
-        if self.kind == "ranked":
-            scored = [(row, score) for row in self.rows if (score := row.cells[-1].comparable) is not None]
-            places = ranks([score for _, score in scored])
-            for row, score in scored:
-                row.rank = places[score]
+    def order_by(self, columns: list[Column], chosen: Column) -> None:
+        """Best first. Only a ranked section's rows get their places."""
+        index = columns.index(chosen)
+        scores = {number: row.cells[index].comparable for number, row in enumerate(self.rows)}
+        places = rank(scores, higher_is_better=chosen.higher_is_better)
+        for number, place in places.items():
+            self.rows[number].rank = place if self.kind == "ranked" else None
+        self.rows = [self.rows[number] for number in places]
 
 
 @dataclass
 class Table:
-    """`name` is that of its exported files, and `label` that of its switch."""
+    """`name` is that of its exported files and its part of the address, and `label` that of its switch."""
 
     name: str
     label: str
     caption: str
     columns: list[Column]
-    sections: list[Section] = field(default_factory=list)
+    sections: list[Section]
+    #: The column that the rows are in the order of, unless a section's note names another.
+    sorted_by: Column | None = None
+    #: What a reader must be told beside the figures.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for section in self.sections for row in section.rows]
+
+    @property
+    def partly_judged(self) -> bool:
+        return any(cell.judged not in (None, 1) for row in self.rows for cell in row.cells)
 
     @property
     def footnotes(self) -> list[str]:
-        marks = {mark for section in self.sections for row in section.rows for c in row.cells for mark in c.marks}
-        notes = {
-            "*": "Unvalidated: too few labelled examples to check the judge on this type.",
-            "†": "Incomplete: the judge failed on some outputs, so the figure is not ranked.",
-        }
-        return [f"{mark} {note}" for mark, note in notes.items() if mark in marks]
+        marks = {mark for row in self.rows for cell in row.cells for mark in cell.marks}
+        marks |= {SUBMITTED for row in self.rows if row.submitted}
+        return [f"{mark} {note}" for mark, note in _MARKS.items() if mark in marks]
+
+    @property
+    def ranked_rows(self) -> int:
+        return sum(row.rank is not None for row in self.rows)
 
 
-def type_columns(types: list[str] | tuple[str, ...]) -> list[Column]:
-    return [Column(name, type_title(name)) for name in types]
-
-
-AVERAGE = Column("average", "Average", average=True)
-OVERALL = Column("overall", "Mean of all types", average=True)
-PUBLISHED_COLUMNS = [*type_columns(PUBLISHED_TYPES), AVERAGE]
-
-
-def quoted_section(figures: Figures, why: str) -> Section:
-    rows = [
-        Row(name, [Cell(score, state="quoted") for score in (*six, round(fmean(six), 6))])
-        for name, six in figures.items()
-    ]
-    note = f"From Basu et al. (2023), arXiv 2310.02426. {why}, so they are not ranked with results made here."
-    return Section("Quoted 2023 figures", note, rows, "quoted")
+def first_shown(tables: list[Table]) -> Table:
+    """The first of those that rank the most methods."""
+    return max(tables, key=lambda table: table.ranked_rows)

@@ -1,110 +1,69 @@
-// The gallery. Its state is the address, as in #gallery?method=a&type=size, so every view can be linked to.
-// Users' words only ever become text nodes.
+// The gallery's filters and cards.
 
-const { methods, types, edits } = window.editvalGallery;
 const PICTURES_AT_A_TIME = 48;
-const VERDICTS = {
-  applied: "Applied",
-  not_applied: "Not applied",
-  missing: "Missing",
-  unreadable: "Unreadable",
-  error: "Judge failed",
-  unsupported: "Unsupported",
-};
-const byId = (id) => document.getElementById(id);
+// The verdicts of the outputs behind a score.
+const COUNTED = ["applied", "not_applied", "missing", "unreadable"];
 const form = byId("filters");
+// Links set these two, which have no control of their own.
+const FILTERS = ["edit", "measured", ...[...form.elements].map((control) => control.name)];
 const words = (name) => name.replaceAll("_", " ");
+const metricOf = (output, name) => output.metrics?.find(([index]) => metrics[index].name === name);
+let filters = new URLSearchParams();
 let waiting = [];
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter(Boolean));
-  return node;
-}
-
-function picture([name, width, height], alt, boxes) {
-  const image = element("img", { loading: "lazy", decoding: "async", alt, src: `images/${name}.jpg` });
-  const node = element("span", { className: "picture" }, image);
-  node.style.setProperty("--ratio", width / height);
-  for (const [, label, ...corners] of boxes) {
-    const [x1, y1, x2, y2] = corners.map((value) => 100 * Math.min(Math.max(value, 0), 1));
-    const box = element("span", { className: "box" }, element("span", {}, label));
-    box.style.inset = `${y1}% ${100 - x2}% ${100 - y2}% ${x1}%`;
-    // A label inside a small box would hide the very thing that it names.
-    if (y2 - y1 < 30) box.classList.add(y1 > 8 ? "label-above" : "label-below");
-    node.append(box);
-  }
-  return node;
-}
-
-const boxesOn = (side, output) => (output?.boxes ?? []).filter(([image]) => image === side);
-
-function frame(content, enlarge) {
-  if (typeof content === "string" || !enlarge) return element("div", { className: "frame" }, content);
-  return element("button", { className: "frame", type: "button", onclick: enlarge }, content);
-}
-
-// A source's boxes belong to one verdict, so they are drawn when it stands beside a single output.
-function sourceTile(edit, output, enlarge) {
-  const content = edit.source ? picture(edit.source, "Source photo", boxesOn("source", output)) : "No image";
-  const caption = element("figcaption", {}, element("b", {}, "Source"));
-  return element("figure", { className: "tile source" }, frame(content, enlarge), caption);
-}
-
-function outputTile(edit, output, enlarge) {
-  const method = methods[output.method];
-  const name = [method.name, output.variant, method.control && "control"].filter(Boolean).join(" · ");
-  const absent = method.submitted ? "Submitted without images" : "No image";
-  const content = output.image ? picture(output.image, `Output of ${name}`, boxesOn("edited", output)) : absent;
-  const sure = output.confidence === undefined ? "" : ` · ${Math.floor(100 * output.confidence + 1e-6)}% sure`;
-  const caption = element(
-    "figcaption",
-    {},
-    element("b", {}, name),
-    element("span", { className: `tag verdict ${output.verdict}` }, VERDICTS[output.verdict] + sure),
-    output.preserved === false && element("span", { className: "tag damaged" }, "Not preserved"),
-    output.prompt && element("p", {}, `Asked in other words: “${output.prompt}”`),
-    output.reason && element("p", {}, output.reason),
-  );
-  return element("figure", { className: "tile output" }, frame(content, enlarge), caption);
-}
-
-function view(edit, output) {
-  byId("viewer-title").textContent = edit.prompt;
-  byId("viewer-pair").replaceChildren(sourceTile(edit, output), outputTile(edit, output));
-  byId("viewer").showModal();
-}
-
 function card({ edit, outputs }) {
+  const about = [typeOrder.length > 1 || edit.nested ? types[edit.type] : "", words(edit.class), edit.nested ? `photo ${edit.photo}` : `id ${edit.name}`];
   const header = element(
     "header",
     {},
     element("h3", { tabIndex: -1 }, edit.prompt),
-    element("span", { className: "note" }, `${types[edit.type]} · ${words(edit.class)} · photo ${edit.photo}`),
+    element("span", { className: "note" }, about.filter(Boolean).join(" · ")),
     element("a", { href: `#gallery?edit=${edit.id}`, ariaLabel: `Link to this edit: ${edit.prompt}` }, "Link"),
   );
   const tiles = element(
     "div",
     { className: "tiles" },
-    sourceTile(edit, outputs.length === 1 ? outputs[0] : undefined, () => view(edit, outputs[0])),
-    ...outputs.map((output) => outputTile(edit, output, () => view(edit, output))),
+    sourceTile(edit, outputs.length === 1 ? outputs[0] : undefined, () => enlarge(edit, outputs[0])),
+    ...outputs.map((output) => outputTile(edit, output, () => enlarge(edit, output))),
   );
   tiles.style.setProperty("--count", outputs.length + 1);
   return element("article", { className: "card edit", id: `edit-${edit.id}` }, header, tiles);
 }
 
-function matches(state) {
-  const allows = (name, value) => !state.get(name) || state.get(name) === value;
-  const withControls = state.get("controls") || state.get("method") || methods.every((method) => method.control);
-  const shown = methods.map((method) => allows("method", method.name) && (withControls || !method.control));
+// What outputs are put in rising order of. Those that lack it come last.
+function orderOf(order) {
+  if (order === "uncertain") return (output) => output.confidence ?? Number.MAX_VALUE;
+  if (!order?.startsWith("worst:")) return undefined;
+  return (output) => {
+    const [index, value] = metricOf(output, order.slice("worst:".length)) ?? [];
+    return index === undefined ? Number.MAX_VALUE : metrics[index].higher_is_better ? value : -value;
+  };
+}
+
+function isMeasured(output, name) {
+  if (metrics.some((metric) => metric.name === name)) return Boolean(metricOf(output, name));
+  return "preserved" in output && !output.unmeasured?.includes(name);
+}
+
+function matches() {
+  const allows = (name, ...values) => !filters.get(name) || values.includes(filters.get(name));
+  const controls = filters.get("controls") || filters.get("method") || methods.every((method) => method.control);
+  const shown = methods.map((method) => allows("method", method.name) && (controls || !method.control));
+  const allowsOutput = (output) =>
+    shown[output.method] &&
+    allows("setting", output.variant ?? UNNAMED) &&
+    allows("verdict", output.verdict, COUNTED.includes(output.verdict) && "counted") &&
+    (!filters.has("measured") || isMeasured(output, filters.get("measured"))) &&
+    allows("preserved", { true: "yes", false: "no" }[output.preserved]);
   const found = edits
-    .filter((edit) => allows("edit", edit.id) && allows("type", edit.type) && allows("class", edit.class))
-    .map((edit) => ({ edit, outputs: edit.outputs.filter((o) => shown[o.method] && allows("verdict", o.verdict)) }))
+    .filter((edit) => allows("edit", edit.id, edit.name) && allows("type", edit.type) && allows("class", edit.class))
+    .filter((edit) => allows("average", ...edit.averages))
+    .map((edit) => ({ edit, outputs: edit.outputs.filter(allowsOutput) }))
     .filter(({ outputs }) => outputs.length);
-  if (state.get("order") === "uncertain") {
-    const certainty = (output) => output.confidence ?? 2;
-    for (const { outputs } of found) outputs.sort((a, b) => certainty(a) - certainty(b));
-    found.sort((a, b) => certainty(a.outputs[0]) - certainty(b.outputs[0]));
+  const key = orderOf(filters.get("order"));
+  if (key) {
+    for (const { outputs } of found) outputs.sort((a, b) => key(a) - key(b));
+    found.sort((a, b) => key(a.outputs[0]) - key(b.outputs[0]));
   }
   return found;
 }
@@ -121,54 +80,59 @@ function showMore() {
   return cards;
 }
 
-function show(state) {
-  for (const select of form.querySelectorAll("select")) select.value = state.get(select.name) ?? "";
-  form.elements.controls.checked = Boolean(state.get("controls"));
-  waiting = matches(state);
+function showGallery(params) {
+  filters = new URLSearchParams([...params].filter(([name, value]) => value && FILTERS.includes(name)));
+  for (const select of form.querySelectorAll("select")) select.value = filters.get(select.name) ?? "";
+  form.elements.controls.checked = filters.has("controls");
+  waiting = matches();
   const outputs = waiting.reduce((sum, found) => sum + found.outputs.length, 0);
   byId("gallery-count").textContent = waiting.length
     ? `${waiting.length} of ${edits.length} edits, ${outputs} output${outputs === 1 ? "" : "s"}.`
     : "No edit matches.";
-  byId("gallery-clear").hidden = !String(state);
+  byId("gallery-clear").hidden = !String(filters);
   byId("edits").classList.toggle("pairs", waiting.length > 1 && outputs === waiting.length);
   byId("edits").replaceChildren();
   showMore();
 }
 
-function followAddress() {
-  const [section, query] = location.hash.split("?");
-  if (section !== "#gallery") return false;
-  byId("viewer").close();
-  show(new URLSearchParams(query));
-  byId("gallery").scrollIntoView();
-  byId("gallery-title").focus({ preventScroll: true });
-  return true;
+const galleryState = () => ({ filters: String(filters), cards: byId("edits").childElementCount });
+
+// Cards that are already right are left alone, and so is the focus in them.
+function restoreGallery(state) {
+  if (state.filters !== String(filters) || !galleryState().cards) showGallery(new URLSearchParams(state.filters));
+  while (waiting.length && galleryState().cards < state.cards) showMore();
 }
 
+// A filter with nothing to choose is not shown.
 function offer(name, options) {
-  form.elements[name].append(...options.map(([value, label]) => new Option(label, value)));
+  const select = form.elements[name];
+  select.append(...options.map(([value, label]) => new Option(label, value)));
+  select.parentElement.hidden = select.length === 1;
 }
 
-const verdicts = new Set(edits.flatMap((edit) => edit.outputs.map((output) => output.verdict)));
+const everyOutput = edits.flatMap((edit) => edit.outputs);
+const distinct = (values) => [...new Set(values)].filter(Boolean).sort(names.compare);
+const verdicts = new Set(everyOutput.map((output) => output.verdict));
+const settings = everyOutput.some((output) => output.variant) ? everyOutput.map((o) => o.variant ?? UNNAMED) : [];
+const measured = everyOutput.some((output) => "preserved" in output);
 offer("method", methods.map(({ name, control }) => [name, control ? `${name} (control)` : name]));
-offer("type", Object.entries(types));
-offer("class", [...new Set(edits.map((edit) => edit.class))].sort().map((name) => [name, words(name)]));
+offer("setting", distinct(settings).map((name) => [name, name]));
+offer("type", typeOrder.map((name) => [name, types[name]]));
+offer("class", distinct(edits.map((edit) => edit.class)).map((name) => [name, words(name)]));
+offer("average", Object.entries(averages));
 offer("verdict", Object.entries(VERDICTS).filter(([verdict]) => verdicts.has(verdict)));
+offer("verdict", [...verdicts].every((name) => COUNTED.includes(name)) ? [] : [["counted", "Counted in the scores"]]);
+offer("preserved", measured ? [["no", "Not preserved"], ["yes", "Preserved"]] : []);
+offer("order", [...new Map(metrics.map(({ name, title }) => [`worst:${name}`, `Worst ${title} first`]))]);
 byId("controls-label").hidden = !methods.some((method) => method.control);
+byId("boxes-label").hidden = !everyOutput.some((output) => output.boxes);
 
 form.addEventListener("change", ({ target }) => {
   if (!target.name) return;
-  const state = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-  history.replaceState(null, "", String(state) ? `#gallery?${state}` : "#gallery");
-  show(state);
+  showGallery(new FormData(form));
+  remember(addressOf("gallery", filters));
 });
-byId("more").addEventListener("click", () => showMore()[0].querySelector("h3").focus({ preventScroll: true }));
-byId("viewer").addEventListener("click", (event) => {
-  if (event.target === event.currentTarget) event.currentTarget.close();
+byId("more").addEventListener("click", () => {
+  showMore()[0].querySelector("h3").focus({ preventScroll: true });
+  remember();
 });
-// Following a link to the address that is already shown fires no hashchange.
-document.addEventListener("click", ({ target }) => {
-  if (target.closest("a")?.href === location.href) followAddress();
-});
-addEventListener("hashchange", followAddress);
-if (!followAddress()) show(new URLSearchParams());

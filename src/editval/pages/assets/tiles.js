@@ -1,0 +1,71 @@
+// The gallery's pictures and their captions. Users' words only ever become text nodes.
+
+const { methods, types, typeOrder, averages, metrics, edits, unnamed: UNNAMED } = window.editvalGallery;
+const VERDICTS = {
+  applied: "Applied",
+  not_applied: "Not applied",
+  missing: "Missing",
+  unreadable: "Unreadable",
+  error: "Judge failed",
+  unsupported: "Unsupported",
+};
+
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+function picture([name, width, height], alt, boxes) {
+  const image = element("img", { loading: "lazy", decoding: "async", alt, src: `images/${name}.jpg` });
+  const node = element("span", { className: "picture" }, image);
+  node.style.setProperty("--ratio", width / height);
+  for (const [, label, ...corners] of boxes) {
+    const [x1, y1, x2, y2] = corners.map((value) => 100 * Math.min(Math.max(value, 0), 1));
+    const box = element("span", { className: "box" }, element("span", {}, label));
+    box.style.inset = `${y1}% ${100 - x2}% ${100 - y2}% ${x1}%`;
+    // A label inside a small box would hide the very thing that it names.
+    if (y2 - y1 < 30) box.classList.add(y1 > 8 ? "label-above" : "label-below");
+    node.append(box);
+  }
+  return node;
+}
+
+const boxesOn = (side, output) => (output?.boxes ?? []).filter(([image]) => image === side);
+
+function frame(content, enlarge) {
+  if (typeof content === "string" || !enlarge) return element("div", { className: "frame" }, content);
+  return element("button", { className: "frame", type: "button", onclick: enlarge }, content);
+}
+
+// A source's boxes belong to one verdict, so they are drawn when it stands beside a single output.
+function sourceTile(edit, output, enlarge) {
+  const content = edit.source ? picture(edit.source, "Source photo", boxesOn("source", output)) : "No image";
+  const caption = element("figcaption", {}, element("b", {}, "Source"));
+  return element("figure", { className: "tile source" }, frame(content, enlarge), caption);
+}
+
+function metricTag([index, value]) {
+  const { title, about } = metrics[index];
+  return element("span", { className: "tag metric", title: about }, `${title} ${Number(value.toPrecision(3))}`);
+}
+
+function outputTile(edit, output, enlarge) {
+  const method = methods[output.method];
+  const setting = output.variant !== method.setting && output.variant;
+  const name = [method.name, setting, method.control && "control"].filter(Boolean).join(" · ");
+  const absent = method.submitted ? "Submitted without images" : "No image";
+  const content = output.image ? picture(output.image, `Output of ${name}`, boxesOn("edited", output)) : absent;
+  const sure = output.confidence === undefined ? "" : ` · ${Math.floor(100 * output.confidence + 1e-6)}% sure`;
+  const caption = element(
+    "figcaption",
+    {},
+    element("b", {}, name),
+    element("span", { className: `tag verdict ${output.verdict}` }, VERDICTS[output.verdict] + sure),
+    output.preserved === false && element("span", { className: "tag damaged" }, "Not preserved"),
+    ...(output.metrics ?? []).map(metricTag),
+    output.prompt && element("p", {}, `Asked in other words: “${output.prompt}”`),
+    output.reason && element("p", {}, output.reason),
+  );
+  return element("figure", { className: "tile output" }, frame(content, enlarge), caption);
+}

@@ -1,0 +1,164 @@
+"""What was run, as a paragraph for a paper. It claims nothing that the board's runs do not show."""
+
+from collections.abc import Iterable, Iterator
+
+from editval.model.records import BenchmarkInfo
+from editval.pages.groups import describe, groups_of
+from editval.stats.boards import Board, Entry
+from editval.stats.notes import percent
+from editval.support.names import counted, plural
+from editval.support.redact import redact_text
+
+#: The published benchmarks other than EditVal, by how their names start.
+_AUTHORS = {"GEdit-Bench": "Liu et al., 2025", "ImgEdit-Bench": "Ye et al., 2025", "MagicBrush": "Zhang et al., 2023"}
+_GRADED = {"viescore": "VIEScore protocol (Ku et al., 2024)", "imgedit": "ImgEdit protocol (Ye et al., 2025)"}
+_EDITVAL = "the EditVal benchmark (Basu et al., 2023)"
+
+
+def methods_paragraph(board: Board) -> str:
+    entries = {entry.name: entry for entry in board.entries}
+    shown = [entries[name] for name in board.figures.methods]
+    editors = [entry for entry in shown if not entry.method.control] or shown
+    judge = map(redact_text, _judge(board))
+    return " ".join([*_who(board, editors), *judge, *_scores(board, editors), *_limits(board, editors)])
+
+
+def listed(names: Iterable[str]) -> str:
+    *head, last = list(names) or [""]
+    return f"{', '.join(head)} and {last}" if head else last
+
+
+def list_name(benchmark: BenchmarkInfo) -> str:
+    if benchmark.official:
+        return _EDITVAL
+    for name, authors in _AUTHORS.items():
+        if benchmark.name.startswith(name) and benchmark.grouping.averages and benchmark.grouping.noun != "type":
+            return f"{benchmark.name} ({authors})"
+    kind = f"in the format of {_EDITVAL}" if benchmark.grouping.noun == "type" else "of instructions"
+    return f"{redact_text(benchmark.name)}, a custom list {kind}"
+
+
+def _who(board: Board, editors: list[Entry]) -> Iterator[str]:
+    """Methods with outputs for as many edits share a clause."""
+    benchmark = board.manifest.benchmark
+    name = list_name(benchmark)
+    for submitted, start in ((False, "We evaluated"), (True, "We report results submitted for")):
+        by_count: dict[int, list[Entry]] = {}
+        for entry in (entry for entry in editors if entry.result.submitted == submitted):
+            by_count.setdefault(len(_edits_made(entry)), []).append(entry)
+        if not by_count:
+            continue
+        clauses = [
+            f"{listed(entry.name for entry in own)} on {'all' if count == benchmark.total_edits else f'{count} of the'}"
+            f" {counted(benchmark.total_edits, 'edit')}"
+            for count, own in sorted(by_count.items(), reverse=True)
+        ]
+        made = {edit for own in by_count.values() for entry in own for edit in _edits_made(entry)}
+        photos = counted(len({benchmark.photos[e.image_id].sha256 for e in benchmark.edits if e.id in made}), "photo")
+        if len(clauses) == 1:
+            yield f"{start} {clauses[0]} of {name}, with {photos.replace(' ', ' source ')}."
+        else:
+            yield f"{start} these methods with {name}: {'; '.join(clauses)}."
+        if submitted:
+            yield "Submitted verdicts are as their authors gave them; we did not see those outputs or judge them again."
+        name = "the same list"
+
+
+def _edits_made(entry: Entry) -> set[str]:
+    """An unsupported edit has a row whether or not it has an output. Where no such row tells, it is taken to have."""
+    tells = any(row.file or row.sha256 for row in entry.rows if row.status == "unsupported")
+    unknown = not tells and not any(row.status == "missing" for row in entry.rows)
+    return {
+        row.id
+        for row in entry.rows
+        if row.status != "missing" and (row.status != "unsupported" or row.file or row.sha256 or unknown)
+    }
+
+
+def _judge(board: Board) -> Iterator[str]:
+    protocol = board.manifest.protocol
+    versions = sorted({result.run.manifest.packages.get("editval", "") for result in board.results} - {""})
+    tool = f"editval {listed(versions)}".strip()
+    kind, _, name = protocol.judge.partition(":")
+    if kind == "endpoint":
+        snapshots = sorted({snapshot for method in board.figures.methods.values() for snapshot in method.snapshots})
+        model = f"the hosted model {name.strip()}"
+        model += f" (which answered as {listed(snapshots)})" if snapshots not in ([], [name.strip()]) else ""
+        if protocol.grades:
+            under = _GRADED.get(protocol.name, f"{protocol.name} protocol")
+            wording = f", with the wording of digest {protocol.fingerprint[:8]}" if protocol.fingerprint else ""
+            yield f"Outputs were graded by {model} under the {under}, as {tool} implements it{wording}."
+        else:
+            yield f"Outputs were judged by {model}, which {tool} asked whether each edit was applied."
+    elif kind == "function":
+        code = f" (code digest {protocol.fingerprint[:8]})" if protocol.fingerprint else ""
+        yield f"Outputs were judged by a custom function, {name}{code}, which {tool} called."
+    else:
+        models = listed(f"{model} (revision {revision[:7]})" for model, revision in protocol.models.items())
+        rules = f"under its {protocol.name} protocol (version {protocol.version})"
+        rules += ", which follows the rules of Basu et al. (2023)" * (protocol.name == "2023")
+        yield f"Outputs were judged by {tool} {rules}" + (f", using {models}." if models else ".")
+    if protocol.preservation_by:
+        yield f"Preservation was measured by editval's local judge ({protocol.preservation_by})."
+
+
+def _scores(board: Board, editors: list[Entry]) -> Iterator[str]:
+    figures, grades = board.figures, board.manifest.protocol.grades
+    if grades:
+        scales = (f"{g.title} ({g.bounds[0]:g} to {g.bounds[1]:g})" if g.bounds else g.title for g in grades)
+        yield f"We report the mean of {listed(scales)}; missing and unreadable outputs get the lowest grade."
+    else:
+        yield "A score is the share of edits judged applied; missing and unreadable outputs count as failures."
+    noun = figures.benchmark.grouping.noun
+    if any(cell.state == "not_run" for entry in editors for cell in figures.methods[entry.name].types.values()):
+        yield f"A method with no output at all in a {noun} has no score for it, and no mean over it."
+    if "clean" in figures.measures:
+        yield "A clean success is an applied edit that also preserves the subject and the rest of the image."
+    yield from (describe(measure) for measure in figures.measures.values() if measure.kind == "metric")
+    if any(len(figures.methods[entry.name].variants) > 1 for entry in editors):
+        yield "Where a method has several settings or seeds, an edit's score is their mean."
+    yield from _ranking(board)
+    intervals = "Intervals are 95% Wilson intervals with a jackknife variance that leaves out one photo at a time"
+    continuous = any(measure.kind != "success" for measure in figures.measures.values())
+    yield intervals + (
+        "; those of measures other than shares rest on Student's t with that variance." if continuous else "."
+    )
+
+
+def _ranking(board: Board) -> Iterator[str]:
+    figures = board.figures
+    measure, noun = figures.measures[figures.measure], figures.benchmark.grouping.noun
+    ways = []
+    for group in (group for group in groups_of(board) if group.kind == "ranked"):
+        average = group.design.headline
+        if measure.kind == "preservation" or average.pooled or len(average.categories) < 2:
+            ways.append("the mean over the edits")
+        elif len(average.categories) < len(group.design.categories):
+            titles = listed(figures.benchmark.grouping.title(name).lower() for name in average.categories)
+            ways.append(f"the plain mean over {len(average.categories)} {plural(noun)} ({titles})")
+        else:
+            ways.append(f"the plain mean over the {counted(len(average.categories), noun)}")
+    what = {"applied": "edits applied", "clean": "clean success"}.get(figures.measure, measure.title)
+    if ways:
+        yield f"Methods are ranked by {what}, as {' or '.join(dict.fromkeys(ways))}."
+    if len(ways) > 1:
+        yield "Methods that were scored on different selections of the edits are ranked apart."
+
+
+def _limits(board: Board, editors: list[Entry]) -> Iterator[str]:
+    figures, protocol = board.figures, board.manifest.protocol
+    grouping, methods = figures.benchmark.grouping, [figures.methods[entry.name] for entry in editors]
+    rows = sum(sum(method.counts.values()) for method in methods)
+    if skipped := sum(method.counts["unsupported"] for method in methods):
+        whole = [grouping.title(name).lower() for name in figures.types if name not in figures.judged_types]
+        among = f", among them all of {listed(whole)}" if whole and figures.judged_types else ""
+        yield f"The judge ruled on {percent(1 - skipped / rows)} of the edits; the others are left out{among}."
+    if failed := sum(method.counts["error"] for method in methods):
+        yield f"The judge failed on {counted(failed, 'output')}, and the figures that include them are incomplete."
+    if len({snapshot for method in figures.methods.values() for snapshot in method.snapshots}) > 1:
+        yield "The verdicts come from different snapshots of the judge, which may cause gaps between the methods."
+    present = {edit.edit_type for edit in board.manifest.benchmark.edits if edit.category in figures.judged_types}
+    if protocol.judge != "local":
+        yield "editval has not measured this judge's agreement with people."
+    elif unvalidated := [name.replace("_", " ") for name in protocol.unvalidated_types if name in present]:
+        yield f"The judge has not been validated on {listed(unvalidated)} edits."
