@@ -168,7 +168,9 @@ def test_a_lower_metric_is_the_better_and_can_rank():
     assert (by_verdict["methods"], gaps(by_verdict)["overall"]["better"]) == (["rough", "fine"], "fine")
     assert (by_l1["measure"], by_l1["methods"], gaps(by_l1)["overall"]["better"]) == ("l1", ["fine", "rough"], "fine")
     gap = gaps(by_l1)["overall"]
-    assert -0.015 < gap["low"] < -0.01 < gap["high"] < -0.005
+    expected = sum(own.metrics["l1"] * (1 if own.method == "fine" else -1) for own in rows) / len(edits)
+    assert gap["low"] < gap["difference"] == pytest.approx(expected)
+    assert gap["high"] - gap["low"] < 0.003
 
 
 def test_differences_are_those_of_the_summary_for_every_measure_and_average(tmp_path):

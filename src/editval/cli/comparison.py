@@ -97,9 +97,11 @@ def _limits(found: Compared, in_full: Sequence[Pair]) -> Iterator[str]:
     pairs, measure = found.comparison.pairs, found.comparison.measure
     for primary in (True, False):
         gaps = [pair.leading for pair in pairs if pair.primary == primary and pair.leading]
-        if sizes := [gap.detectable for gap in gaps if gap.detectable is not None]:
+        which = "In the primary comparison" if primary else "Over all the edits"
+        if gaps and all(gap.verdict == "too_few_photos" for gap in gaps):
+            yield f"{which}, this list has too few photos to have found a gap of any size."
+        elif sizes := [gap.detectable for gap in gaps if gap.detectable is not None]:
             size = median(sizes)
-            which = "In the primary comparison" if primary else "Over all the edits"
             yield (
                 f"{which}, this list could have found a true gap of about {size:.{decimals(measure, sizes)}f} or more, "
                 f"four times in five{' (the median of the pairs)' * (len(sizes) > 1)}. A smaller one is often missed."

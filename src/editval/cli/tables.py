@@ -86,8 +86,9 @@ def _settings(console: Console, summary: Summary, name: str, method: MethodSumma
     shown = {variant or "(unnamed)": method.variants[variant] for variant in in_order[:_MAX_SETTINGS]}
     _by_category(console, summary, f"each setting of {name}", shown)
     group = summary.groups[method.group]
-    measures = _leading(summary) + [PRESERVED] * (PRESERVED.name in summary.measures)
-    columns = _columns({measure.name: measure for measure in measures}.values(), shown.values(), group.ranked_by)
+    leading = _leading(summary)
+    others = [m for m in summary.measures.values() if (m == PRESERVED or m.kind == "metric") and m not in leading]
+    columns = _columns(leading + others, shown.values(), group.ranked_by)
     title = f"Each setting of {name}, whose score is their mean: {_headline(group)}"
     print_columns(console, title, [Column("Setting", list(shown), NAME)], columns)
     if len(shown) < len(in_order):
