@@ -81,9 +81,8 @@ def named_rows(
         for ours in required:
             if ours not in cells:
                 has = ", ".join(repr(name[:40]) for name in list(row)[:20]) or "none"
-                raise InputError(
-                    f"{place} has no column {columns.get(ours, ours)!r}; it has {has}{naming_advice(ours)}"
-                )
+                advice = naming_advice(ours) + ("" if columns else ", or give --benchmark if it is a published list")
+                raise InputError(f"{place} has no column {columns.get(ours, ours)!r}; it has {has}{advice}")
         yield TableRow(place, cells, columns)
     for theirs in columns.values():
         if folded and fold(theirs) not in folded.values():

@@ -127,7 +127,7 @@ def _captions(source: str, name: str) -> _Captions:
         if (place := first_with([folder, folder / "test_metadata"], name)) is None:
             return {}
         path = place / name
-    elif source == DATA_SET:
+    elif DATA_SET in (source, f"{source}:test"):
         try:
             path = hub.download_file(hub.parse(source).repo, f"test_metadata/{name}", "--edits")
         except FetchError as error:
