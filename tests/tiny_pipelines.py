@@ -71,6 +71,10 @@ def pix2pix():
     return stable_diffusion(diffusers.StableDiffusionInstructPix2PixPipeline, 8)
 
 
+def inpainting():
+    return stable_diffusion(diffusers.StableDiffusionInpaintPipeline, 9)
+
+
 def sdxl_pix2pix():
     added = {"addition_time_embed_dim": 2, "projection_class_embeddings_input_dim": 6 * 2 + 8}
     return diffusers.StableDiffusionXLInstructPix2PixPipeline(

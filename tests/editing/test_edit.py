@@ -197,3 +197,11 @@ def test_a_secret_that_an_older_record_shows_does_not_stop_it_resuming(benchmark
     (tmp_path / "m/editval-method.json").write_text(json.dumps(record_of(tmp_path / "m") | {"editor": line}))
     assert editval.edit(line, "m", **benchmark, limit=1).skipped == 1
     assert record_of(tmp_path / "m")["editor"] == line.replace("abc", "***")
+
+
+def test_a_client_address_without_rays_client_is_refused_before_ray_starts(benchmark, monkeypatch):
+    ray = pytest.importorskip("ray")
+    monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("Ray was started"))
+    monkeypatch.setattr("editval.support.ray_pool.find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"pip install .ray\[client\]"):
+        editval.edit(noise, "m", **benchmark, ray="ray://127.0.0.1:1")

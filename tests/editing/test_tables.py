@@ -70,7 +70,7 @@ def test_a_function_asks_for_what_the_row_has():
         return photo
 
     made_by(editor, SNOW | PICTURES | {"target_caption": "snow"})
-    assert seen == [(SNOW["instruction"], "snow", "Weather", "snow", (9, 0), True)]
+    assert seen == [(SNOW["instruction"], "snow", "Weather", "snow", 255, True)]
     assert record_of(Path("m"))["details"] == {"given": ["mask", "reference"]}
 
 
@@ -82,7 +82,7 @@ def test_a_parameter_with_a_default_keeps_it_where_the_row_has_no_value():
         return image
 
     made_by(editor, SNOW | PICTURES, HAT | {"source_caption": "a dog"}, prepare=lambda image, mask=None: None)
-    assert seen == {"snow": ("LA", "a photo"), "hat": (None, "a dog")}
+    assert seen == {"snow": ("L", "a photo"), "hat": (None, "a dog")}
 
 
 def test_settings_and_parameters_that_have_those_names_keep_their_meaning(tmp_path):
@@ -106,7 +106,7 @@ def test_a_command_line_asks_for_what_the_row_has():
     made_by(line, SNOW | PICTURES, settings={"category": "set"})
     assert json.loads(Path("words.json").read_text()) == [SNOW["instruction"], "snow", "set"]
     assert decode(images_in(Path("m"))["snow.png"]) == decode(picture(2))
-    assert Image.open("got.png").getpixel((0, 0)) == (9, 0)
+    assert Image.open("got.png").getpixel((0, 0)) == 255
 
 
 def test_an_endpoint_gets_the_instruction():

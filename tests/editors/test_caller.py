@@ -62,6 +62,7 @@ def test_the_generator_of_every_gpu_is_restored(monkeypatch):
     states = ["first", "second"]
     made_up = SimpleNamespace(
         is_available=lambda: True,
+        is_initialized=lambda: True,
         device_count=lambda: 2,
         get_rng_state=states.__getitem__,
         set_rng_state=lambda state, device: states.__setitem__(device, state),
@@ -70,6 +71,16 @@ def test_the_generator_of_every_gpu_is_restored(monkeypatch):
     with generators_restored():
         states[:] = ["seeded", "seeded"]
     assert states == ["first", "second"]
+
+
+def test_a_gpu_that_has_not_started_keeps_the_callers_seed(monkeypatch):
+    seeds = []
+    torch.manual_seed(42)
+    waiting = SimpleNamespace(is_available=lambda: True, is_initialized=lambda: False, manual_seed_all=seeds.append)
+    monkeypatch.setattr(torch, "cuda", waiting)
+    with generators_restored():
+        seeds.append(7)
+    assert seeds == [7, 42]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")

@@ -11,6 +11,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from helpers import editval as run
+from PIL import Image
 from tiny_benchmark import flags, images_in, picture, record_of, write_benchmark
 
 import editval
@@ -232,7 +233,6 @@ def test_a_lack_of_torchvision_is_said_before_any_weights_are_read(tmp_path, nam
         ("FluxKontextPipeline", {"pipeline": "sdedit"}, "has no SDEdit"),
         ("FluxPipeline", {}, "add --pipeline sdedit$"),
         ("FluxPipeline", {"pipeline": "diffedit"}, "needs a Stable Diffusion 1 or 2"),
-        ("FluxFillPipeline", {}, "needs a mask"),
         ("PixArtAlphaPipeline", {}, "a function of your own"),
         ("FluxKontextPipeline", {"lora": "runs/absent.safetensors"}, "does not exist"),
         ("FluxKontextPipeline", {"lora_scale": 0.5}, "needs --set lora="),
@@ -274,6 +274,19 @@ def test_a_table_without_captions_suits_an_instruction_model_only(models, table)
     with pytest.raises(InputError, match="prompt_from needs each edit's target_caption"):
         editval.edit(models("pix2pix"), **table | {"settings": {"prompt_from": "target_caption"}})
     assert editval.edit(models("pix2pix"), **table).made == 2
+
+
+def test_an_inpainting_model_gets_each_rows_mask(models, table, tmp_path):
+    with pytest.raises(InputError, match="InpaintPipeline needs each edit's mask"):
+        editval.edit(models("inpainting"), **table)
+    table["edits"].write_text("image,instruction,mask\na.png,add a hat,mask.png\n")
+    made = []
+    for colour in ("white", "black"):
+        Image.new("L", (12, 9), colour).save(tmp_path / "mask.png")
+        editval.edit(models("inpainting"), **table, overwrite=True)
+        made.append(decode(images_in(table["out"])["a.png"]))
+    assert made[0] != made[1]
+    assert (made[0].size, record_of(table["out"])["details"]["given"]) == ((40, 24), ["mask"])
 
 
 def test_images_of_other_weights_or_of_a_squashing_call_are_not_added_to(table, tmp_path):

@@ -47,7 +47,7 @@ class MethodFolder:
 
     def clear(self, source_copies: Iterable[PurePath]) -> None:
         """Remove those copies and the images that the record names, and nothing else."""
-        for name in (*self.record.outputs, *source_copies) if self.record else ():
+        for name in (*self.record.outputs, *map(str, source_copies)) if self.record else ():
             (self.path / name).unlink(missing_ok=True)
         (self.path / LOG_FILE).unlink(missing_ok=True)
 

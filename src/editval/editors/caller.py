@@ -7,7 +7,7 @@ import contextvars
 import random
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -34,9 +34,12 @@ def generators_restored() -> Iterator[None]:
         if torch := sys.modules.get("torch"):
             restore.callback(torch.set_rng_state, torch.get_rng_state())
             for backend in (getattr(torch, name) for name in _ACCELERATORS):
-                with suppress(RuntimeError):  # a GPU that cannot be started has no state to lose
-                    for device in range(backend.device_count() if backend.is_available() else 0):
+                if getattr(backend, "is_initialized", backend.is_available)():
+                    for device in range(backend.device_count()):
                         restore.callback(backend.set_rng_state, backend.get_rng_state(device), device)
+                elif hasattr(backend, "manual_seed_all"):
+                    # Reading its state would start the GPU. It has drawn nothing, and waits with the caller's seed.
+                    restore.callback(backend.manual_seed_all, torch.initial_seed())
         else:
             restore.callback(_unseed_torch)
         yield

@@ -47,8 +47,8 @@ class CommandEditor:
             values = task.values | {name: setting_text(value) for name, value in task.settings.items()}
             values |= {"image": source, "input": source, "output": output, "state": state}
             for picture, data in task.pictures.items():
-                values[picture] = Path(name, f"{picture}.png")
-                values[picture].write_bytes(encode(row_picture(picture, data), compress_level=1))
+                values[picture] = path = Path(name, f"{picture}.png")
+                path.write_bytes(encode(row_picture(picture, data), compress_level=1))
             with log.open("w+b") as file:
                 command = [fill(word, values) for word in words]
                 status = subprocess.call(command, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=file, stderr=file)

@@ -13,6 +13,7 @@ from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Loaded, Made, Task
 from editval.editors.weights import Lora, weights_digest
 from editval.imaging.decode import decode
+from editval.imaging.masks import decode_mask
 from editval.support.errors import EditValError, InputError
 from editval.support.names import resolve
 from editval.vocabulary.prompts import Prompts
@@ -62,6 +63,7 @@ class DiffusersEditor:
             "weights": weights_digest(folder) if folder.is_dir() else None,
             "lora": self._lora and self._lora.digest,
             "adjustments": self._call.adjustments(spec.settings),
+            "given": ["mask"] if self._call.inpaints and self._kind != "diffedit" else None,
         }
         self.loaded = Loaded(
             {
@@ -89,7 +91,8 @@ class DiffusersEditor:
             output = self._diffedit(self._call.resized(decode(photo), settings.get("size")), task.prompts, settings)
         else:
             prompt = getattr(task.prompts, settings.get("prompt_from", "instruction"))
-            output = self._pipe(**self._call.arguments(decode(photo), prompt, settings))
+            mask = decode_mask(task.pictures["mask"]) if self._call.inpaints else None
+            output = self._pipe(**self._call.arguments(decode(photo), prompt, settings, mask))
         if any(getattr(output, "nsfw_content_detected", None) or ()):
             raise EditFailedError("the safety checker blanked the image; --set safety_checker=false turns it off")
         return Made(as_png(output[0][0]))  # its first field, which is not always called `images`
@@ -102,7 +105,8 @@ class DiffusersEditor:
                 return found
             raise InputError(f"{spec.target} is a {name}, for which diffusers has no SDEdit; leave out --pipeline")
         if self._kind != "diffedit" and name != "StableDiffusionDiffEditPipeline":
-            return getattr(diffusers, name, None)
+            found = getattr(diffusers, name, None)  # a mere placeholder if it needs a package that is missing
+            return found if found and issubclass(found, diffusers.DiffusionPipeline) else None
         self._kind = "diffedit"
         if "text_encoder_2" in index or "unet" not in index:
             raise InputError(f"DiffEdit needs a Stable Diffusion 1 or 2 model, and this is a {name}")

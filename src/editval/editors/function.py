@@ -2,18 +2,18 @@
 
 import asyncio
 import inspect
-import io
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from editval.editors.caller import seed_everything
 from editval.editors.spec import EditorSpec, Target, label
 from editval.editors.tasks import ROW_VALUES, TEXTS, EditFailedError, Loaded, Made, Task
 from editval.imaging.decode import MAX_PIXELS, decode, encode
 from editval.imaging.from_memory import as_image
+from editval.imaging.masks import decode_mask
 from editval.support.errors import InputError
 from editval.support.names import did_you_mean
 from editval.support.user_code import import_function
@@ -49,8 +49,7 @@ def _images(photo: bytes, task: Task) -> dict[str, Any]:
 
 
 def row_picture(name: str, data: bytes) -> Image.Image:
-    """A mask keeps its channels, since some lists mark the region in white and others by transparency."""
-    return ImageOps.exif_transpose(Image.open(io.BytesIO(data))) if name == "mask" else decode(data)
+    return decode_mask(data) if name == "mask" else decode(data)
 
 
 def as_png(returned: object) -> bytes:

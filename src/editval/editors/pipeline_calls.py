@@ -26,14 +26,19 @@ class PipelineCall:
         self._squashes = sized and (self._unet is not None or "strength" in self._defaults)
         #: So does FLUX Kontext, but it takes only the shape from them, and chooses the area.
         self._needs_shape = self._squashes or (sized and "max_area" in self._defaults)
+        self.inpaints = "mask_image" in self._defaults
         self._is_omnigen = "use_input_image_size_as_output" in self._defaults
 
-    def arguments(self, photo: Image.Image, prompt: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    def arguments(
+        self, photo: Image.Image, prompt: str, settings: Mapping[str, Any], mask: Image.Image | None = None
+    ) -> dict[str, Any]:
         """`settings` that the pipeline takes override the rest."""
         given = taken_by(self._pipe.__call__, settings)
         shape, photo = photo.width / photo.height, self.resized(photo, settings.get("size"))
         name = next(name for name in PHOTO_ARGUMENTS if name in self._defaults)
-        arguments = {name: photo if name == "image" else [photo], "prompt": prompt}
+        arguments: dict[str, Any] = {name: photo if name == "image" else [photo], "prompt": prompt}
+        if mask is not None:
+            arguments["mask_image"] = mask.resize(photo.size, Image.Resampling.NEAREST)
         if self._needs_shape:
             # Where the user sets one side, the other follows from it.
             arguments["width"] = self._side(given["height"] * shape) if given.get("height") else photo.width
@@ -71,12 +76,12 @@ class PipelineCall:
 
     def _native_size(self) -> int | None:
         """The side that the model was trained on. None for a pipeline that resizes the photo by itself."""
+        if self._squashes and isinstance(height := self._defaults["height"], int):
+            return height
         side = getattr(getattr(self._unet, "config", None), "sample_size", None)
         if side is None and self._squashes:
             side = getattr(self._pipe, "default_sample_size", None)
-        if isinstance(side, int):
-            return int(side * self._latent_scale)
-        return self._defaults["height"] if self._squashes else None
+        return int(side * self._latent_scale) if isinstance(side, int) else None
 
 
 def taken_by(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:

@@ -46,13 +46,14 @@ def check_pipeline(pipeline: Any, kind: str, spec: EditorSpec) -> None:
     name = pipeline.__name__
     steps = [pipeline.generate_mask, pipeline.invert, pipeline.__call__] if kind == "diffedit" else [pipeline.__call__]
     takes = {parameter for step in steps for parameter in inspect.signature(step).parameters}
-    wrap = "call it from a function of your own (see docs/editors.md)"
     if "prompt" not in takes or not takes & set(PHOTO_ARGUMENTS):
-        advice = "to edit with a text-to-image model, add --pipeline sdedit" if sdedit_class(name) else wrap
+        advice = "call it from a function of your own"
+        if sdedit_class(name):
+            advice = "to edit with a text-to-image model, add --pipeline sdedit"
         advice += " or --pipeline diffedit" * (name == "StableDiffusionPipeline")
         raise InputError(f"{spec.target} is a {name}, which takes no image and prompt; {advice}")
     if kind != "diffedit" and "mask_image" in takes:
-        raise InputError(f"{spec.target} is a {name}, which needs a mask; {wrap}, which can ask for `mask`")
+        spec.require(["mask"], f"a {name}")
     own = [setting for setting in (*ON_LOAD, *PER_EDIT) if (kind, setting) != ("diffedit", "prompt_from")]
     known = [*sorted(takes - _OURS_TO_GIVE), *own]
     for setting in spec.settings:
