@@ -94,6 +94,7 @@ def test_a_renamed_submission_counts_once_beside_its_study_and_its_run(with_run,
     (study,) = studies_of(boards, Study("study", rated(rows)))
     assert names(boards) == list(study.by_method) == [name]
     assert (len(study.ratings.items), study.submitted) == (len(rows), set())
+    assert names(arranged(boards, methods=["Our editor"])) == [name]
 
 
 def test_a_study_of_other_images_does_not_take_the_name_of_a_scored_method():

@@ -133,6 +133,20 @@ def test_a_metric_needs_no_verdict_and_leaves_a_missing_output_out_visibly():
     assert "may flatter a" in summary.notes[-1]
 
 
+def test_a_metrics_mean_leaves_out_a_category_only_when_no_method_has_a_value_in_it():
+    def rows_of(name, categories):
+        return [row(name, e, "unsupported", metrics={"l1": 0.25} if e.category in categories else {}) for e in EDITS]
+
+    some = rows_of("some", ["weather"])
+    assert summary_of(some, metrics=[L1]).figure("some", "l1").n == 4
+    assert summary_of(some + rows_of("all", ["weather", "lettering"]), metrics=[L1]).figure("some", "l1") is None
+
+
+def test_clean_success_without_preservation_is_said():
+    summary = summary_of([row("a", edit, True, clean=None if edit.category == "weather" else True) for edit in EDITS])
+    assert "could not be measured for 4 judged outputs" in summary.notes[0]
+
+
 def test_a_metric_called_like_a_built_in_measure_does_not_replace_it():
     rows = [row("a", edit, True, metrics={"clean": 0.25}) for edit in EDITS]
     summary = summary_of(rows, metrics=[L1.model_copy(update={"name": "clean"})])

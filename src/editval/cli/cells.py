@@ -17,7 +17,7 @@ def decimals(measure: Measure, values: Iterable[float | None]) -> int:
 def figure_column(measure: Measure, cells: Iterable[Cell | None], *, with_size: bool = False) -> list[str]:
     """Each as `0.50 [0.31, 0.69]`. `with_size` adds the number of edits and the coverage."""
     listed = list(cells)
-    digits = decimals(measure, (cell and cell.score for cell in listed))
+    digits = decimals(measure, (cell.score for cell in listed if cell))
     return [_figure(cell, digits, with_size) for cell in listed]
 
 

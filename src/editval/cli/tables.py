@@ -66,7 +66,7 @@ def _by_category(console: Console, summary: Summary, what: str, methods: Mapping
     columns = []
     for name, method in methods.items():
         scores = method.scores(measure)
-        cells = [scores and scores.types.get(category) for category in categories]
+        cells = [scores.types.get(category) if scores else None for category in categories]
         cells += [method.figure(measure, average.key) for average in averages]
         columns.append((name, cells, figure_column(measure, cells, with_size=True)))
     if any(cell and cell.score is not None and (cell.judged or 1) < 1 for _, cells, _ in columns for cell in cells):
@@ -112,7 +112,9 @@ def _other_measures(console: Console, summary: Summary) -> None:
                 console, f"Grades: {in_sentence(average.title)}", label, _columns(grades, methods, average.key)
             )
     if metrics:
-        print_columns(console, f"Metrics: {_headline(group)}", label, _columns(metrics, methods, group.ranked_by))
+        sizes = [(cell.n for m in metrics if (cell := method.figure(m, group.ranked_by))) for method in methods]
+        n = Column("n", ["/".join(map(str, dict.fromkeys(own))) or "-" for own in sizes])
+        print_columns(console, f"Metrics: {_headline(group)}", [*label, n], _columns(metrics, methods, group.ranked_by))
     for metric in metrics:
         how = [f"compared with {metric.compared_with}"] if metric.compared_with else []
         if how := how + [f"by {metric.checkpoint}"] * bool(metric.checkpoint):

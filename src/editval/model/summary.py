@@ -87,6 +87,8 @@ class MethodSummary(Performance):
     coverage: float | None
     judged: float | None
     variants: dict[str, Performance]
+    #: How many judged outputs lack preservation in a run that measures it. They are clean when applied.
+    preservation_unknown: int = 0
     #: How many verdicts each snapshot of a hosted model gave.
     snapshots: dict[str, int] = Field(default_factory=dict)
 

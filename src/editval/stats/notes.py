@@ -23,7 +23,7 @@ def percent(share: float | None) -> str:
 
 def notes_on(manifest: Manifest, methods: Mapping[str, MethodSummary]) -> list[str]:
     editors = {name: method for name, method in methods.items() if not method.control} or methods
-    return [*_unsupported(manifest, editors), *_snapshots(methods), *_metrics(manifest, editors)]
+    return [*_unsupported(manifest, editors), *_unknown(editors), *_snapshots(methods), *_metrics(manifest, editors)]
 
 
 def _unsupported(manifest: Manifest, methods: Mapping[str, MethodSummary]) -> Iterator[str]:
@@ -44,6 +44,14 @@ def _unsupported(manifest: Manifest, methods: Mapping[str, MethodSummary]) -> It
         by_group[method.group].add(percent(method.judged))
     if any(len(own) > 1 for own in by_group.values()):
         yield "The methods were judged on different shares of the edits. `editval compare` uses those that both have."
+
+
+def _unknown(methods: Mapping[str, MethodSummary]) -> Iterator[str]:
+    if outputs := sum(method.preservation_unknown for method in methods.values()):
+        yield (
+            f"Preservation could not be measured for {counted(outputs, 'judged output')}. "
+            "Clean success counts such an output as clean when its edit is applied."
+        )
 
 
 def _snapshots(methods: Mapping[str, MethodSummary]) -> Iterator[str]:

@@ -25,7 +25,9 @@ class Design:
 
     measures: Sequence[Measure]
     averages: Sequence[Average]
+    #: The categories in which any method has a verdict, and for each metric those in which any has a value.
     judged: AbstractSet[str]
+    measured: Mapping[str, AbstractSet[str]]
     photo_of: Sequence[int]
     tagged: Mapping[str, AbstractSet[int]]
 
@@ -67,7 +69,8 @@ class MethodRows:
 
     def _state(self, category: str, measure: Measure) -> State:
         if measure.kind == "metric":
-            return scores.metric_state(self._rows.get(category, ()), measure.name)
+            state = scores.metric_state(self._rows.get(category, ()), measure.name)
+            return "not_run" if state == "unsupported" and category in self._design.measured[measure.name] else state
         return scores.state_of(self._tallies[category]) if category in self._design.judged else "unsupported"
 
     def _scores(self, measure: Measure) -> Scores:

@@ -67,7 +67,8 @@ def _natural(text: str) -> list[str | float]:
 
 
 def _parse(text: str, known: dict[str, Entry]) -> tuple[Entry, str]:
-    """A method's own name may hold an `@`."""
+    """A method's own name may hold an `@`. One that counts once also answers to its name in the other files."""
+    known = {name: entry for entry in known.values() for _, name in entry.repeats if name != entry.method.name} | known
     method, _, setting = text.rpartition("@")
     if text not in known and setting and any(fold(name) == fold(method) for name in known):
         return known[resolve(method, known, "method")], setting

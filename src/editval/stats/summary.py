@@ -62,7 +62,9 @@ def make_summary(
     tallies = {name: _tally(own, categories) for name, own in compact.methods.items()}
     judged = [c for c in categories if scores.is_judged(total(tally[c] for tally in tallies.values()))]
     tagged = {tag: {compact.edits[i] for i in ids if i in compact.edits} for tag, ids in benchmark.tags.items()}
-    design = Design(list(measures.values()), benchmark.grouping.averages, set(judged), compact.photo_of, tagged)
+    measured = {metric.name: compact.categories_with(metric.name) for metric in manifest.metrics}
+    averages = benchmark.grouping.averages
+    design = Design(list(measures.values()), averages, set(judged), measured, compact.photo_of, tagged)
 
     ran = {
         name: [c for c in judged if scores.state_of(tally[c]) in ("complete", "incomplete")]
@@ -87,12 +89,15 @@ def make_summary(
                 coverage=coverage(total(tally[c] for c in ran[name])),
                 judged=share_judged(counts),
                 variants=_variants(design, own, selection, categories),
+                preservation_unknown=sum(row.clean is None and row.status == "scored" for row in chain(*own.values()))
+                if manifest.protocol.similarity_model
+                else 0,
                 snapshots=compact.snapshots(name),
             )
     methods = _ranked({name: methods[name] for name in compact.methods}, groups, measures[measure])
     photos = len(set(scores.photo_clusters(manifest).values()))
     return Summary(
-        benchmark=BenchmarkSummary(**dict(benchmark) | {"edits": len(benchmark.edits), "photos": photos}),
+        benchmark=BenchmarkSummary.model_validate(dict(benchmark) | {"edits": len(benchmark.edits), "photos": photos}),
         protocol=manifest.protocol,
         types=categories,
         judged_types=judged,
@@ -124,6 +129,10 @@ class _Compact:
             if row.asked and row.asked.get("snapshot"):
                 self._snapshots[row.method][row.asked["snapshot"]] += 1
         self.methods: dict[str, ByCategory] = {**{method.name: {} for method in manifest.methods}, **given}
+
+    def categories_with(self, metric: str) -> set[str]:
+        cells = (cell for own in self.methods.values() for cell in own.items())
+        return {category for category, rows in cells if any(metric in row.metrics for row in rows)}
 
     def snapshots(self, method: str) -> dict[str, int]:
         """A row has "a + b" where its two replies differ. A server may name its model by a path, which is private."""

@@ -52,4 +52,6 @@ def public_metric(metric: MetricInfo) -> MetricInfo:
 
 def public_row(row: ScoreRow, method: str) -> ScoreRow:
     private: dict[str, object] = {"method": method, "file": None, "boxes": [], "evidence": {}}
-    return row.model_copy(update={"reason": redact_text(row.reason), "asked": redact(row.asked), **private})
+    # Two snapshots stand as "a + b", which would be taken for one path with spaces in it.
+    asked = {name: " + ".join(map(redact_text, text.split(" + "))) for name, text in row.asked.items()}
+    return row.model_copy(update={"reason": redact_text(row.reason), "asked": asked, **private})
