@@ -177,14 +177,14 @@ def test_differences_are_those_of_the_summary_for_every_measure_and_average(tmp_
     edits = table_list(["overall", "b"], 9, lambda photo: ("odd",) * (photo % 2))[:-4]
     both = ["overall", "b"]
     averages = [
-        Average(key="average", title="Pooled", categories=both, pooled=True),
+        Average(key="pooled", title="Pooled", categories=both, pooled=True),
         Average(key="odd", title="Odd", categories=both, tag="odd"),
     ]
     rows = random_rows("a", edits, 0.8) + random_rows("b", edits, 0.2)
     run = save_run(tmp_path / "run", rows, edits=edits, averages=averages)
     a, b = json.loads((run / "summary.json").read_text())["methods"].values()
     for measure, key, cell in (
-        ("applied", "average", lambda own: own["average"]),
+        ("applied", "pooled", lambda own: own["averages"]["pooled"]),
         ("applied", "overall", lambda own: own["overall"]),
         ("applied", "category:overall", lambda own: own["types"]["overall"]),
         ("clean", "odd", lambda own: own["clean"]["averages"]["odd"]),

@@ -167,7 +167,8 @@ def test_a_study_reaches_the_report_directly_or_through_submissions_without_its_
             "painter": (1, 1),
             "smudger": (2, 0.5),
         }
-        assert "| smudger | 0.00 [" in (index.parent / "tables/human.md").read_text()
+        mark = "‡" * (index.parent.name == "a")  # only there do the ratings come from the submissions
+        assert f"| smudger{mark} (3 raters) | 0.00 [" in (index.parent / "tables/human.md").read_text()
         for path in [*files, *index.parent.rglob("*.*")]:
             assert b"WORKER" not in path.read_bytes(), path
             assert str(tmp_path).encode() not in path.read_bytes(), path

@@ -62,7 +62,7 @@ def test_a_benchmarks_averages_may_be_pooled_or_over_a_tag():
     assert method.overall.score == pytest.approx((1 / 6 + 1 / 2) / 2)
     further = {key: cell and (cell.score, cell.n) for key, cell in method.averages.items()}
     assert further == {"even": (pytest.approx((1 / 3 + 1) / 2), 4), "pooled even": (2 / 4, 4), "absent": None}
-    assert [average.key for average in summary.groups[0].averages] == ["average", "even", "pooled even", "overall"]
+    assert [average.key for average in summary.groups[0].averages] == ["average", "even", "pooled even"]
 
 
 def test_steps_on_one_scene_are_one_cluster():
@@ -140,6 +140,14 @@ def test_a_metrics_mean_leaves_out_a_category_only_when_no_method_has_a_value_in
     some = rows_of("some", ["weather"])
     assert summary_of(some, metrics=[L1]).figure("some", "l1").n == 4
     assert summary_of(some + rows_of("all", ["weather", "lettering"]), metrics=[L1]).figure("some", "l1") is None
+
+
+def test_an_average_of_tiny_categories_without_variance_is_doubted():
+    def notes(photos):
+        return summary_of([row("a", edit, edit.category == "weather") for edit in table_list(photos=photos)]).notes
+
+    assert "probably too narrow" in notes(2)[0]
+    assert notes(20) == []
 
 
 def test_clean_success_without_preservation_is_said():

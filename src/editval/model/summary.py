@@ -98,7 +98,7 @@ class Group(Record):
 
     #: The categories of its selection that the protocol judges, in column order.
     categories: list[str]
-    #: The averages worth showing. There is at least one, and `overall` is left out where it repeats `average`.
+    #: The averages worth showing. There is at least one. `overall` is left out where `average` has the same edits.
     averages: list[Average]
     #: The key of the average that ranks it.
     ranked_by: str

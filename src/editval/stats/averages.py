@@ -14,10 +14,10 @@ def overall(grouping: Grouping, categories: Sequence[str]) -> Average:
 
 
 def averages_of(benchmark: BenchmarkInfo, categories: Sequence[str]) -> list[Average]:
-    """The benchmark's averages that need no other category, then `overall` unless it would repeat `average`."""
+    """The benchmark's averages that need no other category, then `overall` unless `average` has all the same edits."""
     found = [average for average in benchmark.grouping.averages if _can_take(average, benchmark, categories)]
     repeated = any(
-        average.key == AVERAGE and set(average.categories) == set(categories) and not (average.pooled or average.tag)
+        average.key == AVERAGE and set(average.categories) == set(categories) and average.tag is None
         for average in found
     )
     return found if repeated else [*found, overall(benchmark.grouping, categories)]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from editval.model.records import BenchmarkInfo, Manifest, MetricInfo, ScoreRow
 from editval.model.summary import Summary
@@ -14,7 +13,6 @@ from editval.stats.apart import differences
 from editval.stats.entries import Entry as Entry
 from editval.stats.entries import entries_of, told_apart
 from editval.stats.entries import run_name as run_name
-from editval.stats.entries import unused as unused
 from editval.stats.measures import measure_name
 from editval.stats.settings import with_settings
 from editval.stats.summary import make_summary
@@ -61,10 +59,6 @@ class Board:
         listed = {r.run.path: {edit.category for edit in r.run.manifest.benchmark.edits} for r in self.results}
         selections = {entry.name: listed[entry.result.run.path] for entry in self.entries}
         return make_summary(self.manifest, self.rows, rank_by=self.rank_by, selections=selections)
-
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        return self.figures.as_json()
 
     @cached_property
     def _metrics(self) -> dict[Path, dict[str, MetricInfo]]:

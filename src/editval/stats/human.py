@@ -10,8 +10,8 @@ from editval.model.human import QUESTIONS, RatedItem, StudyRatings
 from editval.model.human_summary import HumanCell, HumanSummary, MeanAnswer, Standing
 from editval.model.records import Average
 from editval.stats.intervals import Estimate, average_interval
+from editval.stats.ranking import rank
 from editval.stats.reliability import krippendorff_alpha
-from editval.stats.scores import ranks
 
 
 class _Stratum(NamedTuple):
@@ -46,9 +46,8 @@ def human_summary(ratings: StudyRatings) -> HumanSummary:
         for method, own in grouped.items()
     }
     scores = {m: cell.score for m, row in standings.items() if (cell := row.cell(ranked_by)) and cell.score is not None}
-    places = ranks(list(scores.values()))
-    for method, score in scores.items():
-        standings[method].rank = places[score]
+    for method, place in rank(scores).items():
+        standings[method].rank = place
     order = sorted(standings, key=lambda method: (standings[method].rank or math.inf, method))
     return HumanSummary(
         methods={

@@ -8,6 +8,8 @@ from editval.model.summary import MethodSummary
 from editval.support.names import counted
 
 _MAX_NAMED = 5
+#: A category with fewer photos than this is often all successes or all failures by chance.
+_FEW_PHOTOS = 5
 
 
 def some(names: Iterable[str]) -> str:
@@ -23,7 +25,13 @@ def percent(share: float | None) -> str:
 
 def notes_on(manifest: Manifest, methods: Mapping[str, MethodSummary]) -> list[str]:
     editors = {name: method for name, method in methods.items() if not method.control} or methods
-    return [*_unsupported(manifest, editors), *_unknown(editors), *_snapshots(methods), *_metrics(manifest, editors)]
+    return [
+        *_unsupported(manifest, editors),
+        *_unknown(editors),
+        *_too_sure(editors),
+        *_snapshots(methods),
+        *_metrics(manifest, editors),
+    ]
 
 
 def _unsupported(manifest: Manifest, methods: Mapping[str, MethodSummary]) -> Iterator[str]:
@@ -51,6 +59,20 @@ def _unknown(methods: Mapping[str, MethodSummary]) -> Iterator[str]:
         yield (
             f"Preservation could not be measured for {counted(outputs, 'judged output')}. "
             "Clean success counts such an output as clean when its edit is applied."
+        )
+
+
+def _too_sure(methods: Mapping[str, MethodSummary]) -> Iterator[str]:
+    """An average's variance is that within its categories, of which such categories show none."""
+    names = []
+    for name, method in methods.items():
+        cells = [cell for cell in method.types.values() if cell.score is not None]
+        if {cell.score for cell in cells} == {0, 1} and all(1 < cell.photos < _FEW_PHOTOS for cell in cells):
+            names.append(name)
+    if names:
+        yield (
+            f"Each category of {some(names)} is all successes or all failures, on fewer than {_FEW_PHOTOS} photos, so "
+            "the interval of their average is probably too narrow. Score more edits of each category."
         )
 
 

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 from statistics import NormalDist
-from typing import Any, Literal
+from typing import Literal
 
 from editval.model.comparison import Comparison, Gap, Pair
 from editval.model.records import Manifest, ScoreRow
 from editval.model.summary import Measure
 from editval.stats.continuous import Scale, continuous_difference
 from editval.stats.intervals import ALPHA, Estimate, Spread, photos_needed, rounded, share_difference, t_quantile
-from editval.stats.measures import APPLIED, scale_of
+from editval.stats.measures import scale_of
 from editval.stats.paired_spreads import paired_spreads
 from editval.stats.paired_values import PairedValues, Scope
 from editval.stats.summary import collector_paused
@@ -21,10 +21,6 @@ from editval.support.names import counted
 #: How often a test finds a gap that it "could have found".
 POWER = 0.8
 _POWER_QUANTILE = NormalDist().inv_cdf(POWER)
-
-
-def compare_methods(manifest: Manifest, rows: Iterable[ScoreRow], names: Sequence[str]) -> dict[str, Any]:
-    return compare_pairs(manifest, rows, names, APPLIED).as_json()
 
 
 @collector_paused()

@@ -2,14 +2,11 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
-from editval.model.edits import EditKey
 from editval.model.records import Manifest, ScoreRow
 from editval.model.summary import State
-from editval.stats.ranking import alike as alike
-from editval.vocabulary.edit_types import EDIT_TYPES
 
 FAILURES = ("missing", "unreadable")
 
@@ -45,18 +42,9 @@ def clean(row: ScoreRow | CompactRow) -> float | None:
     return row.clean if row.status == "scored" and row.clean is not None else applied(row)
 
 
-def edit_key(row: ScoreRow) -> EditKey:
-    return (row.class_name, row.edit_type, row.image_id, row.to)
-
-
 def photo_clusters(manifest: Manifest) -> dict[str, str]:
     """What each image id is resampled with: its scene, or its content, so that a photo under two ids counts once."""
     return {image_id: photo.cluster for image_id, photo in manifest.benchmark.photos.items()}
-
-
-def in_type_order(types: Iterable[str]) -> list[str]:
-    given = set(types)
-    return [name for name in EDIT_TYPES if name in given] + sorted(given.difference(EDIT_TYPES))
 
 
 def split(rows: Iterable[Item], field: str) -> dict[str, list[Item]]:
@@ -101,11 +89,3 @@ def edit_scores(rows: Iterable[Row], read: Reader, edit_of: Callable[[Row], Key]
                 scores[key] = float(value)
     scores.update((key, math.fsum(values) / len(values)) for key, values in several.items())
     return scores
-
-
-def ranks(scores: Sequence[float]) -> dict[float, int]:
-    """Each score's place, highest first. Equal scores share one."""
-    places: dict[float, int] = {}
-    for place, score in enumerate(sorted(scores, reverse=True), start=1):
-        places.setdefault(score, place)
-    return places

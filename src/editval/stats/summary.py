@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
-from operator import attrgetter
 from typing import Any
 
 from editval.model.records import BenchmarkInfo, Manifest, ScoreRow
@@ -21,12 +20,12 @@ from editval.model.summary import (
 )
 from editval.stats import scores
 from editval.stats.averages import averages_of
+from editval.stats.compact import CompactRun
 from editval.stats.measures import measure_name, measures_of
 from editval.stats.notes import notes_on
 from editval.stats.performance import ByCategory, Design, MethodRows, by_status, coverage, share_judged, total
 from editval.stats.ranking import alike, rank
 from editval.stats.scores import CompactRow
-from editval.support.redact import redact_text
 
 
 @contextmanager
@@ -57,7 +56,7 @@ def make_summary(
     """`rank_by` names a measure. Where methods come from several runs, `selections` has each one's run's categories."""
     benchmark = manifest.benchmark
     measures, measure = measures_of(manifest), measure_name(manifest, rank_by)
-    compact = _Compact(manifest, rows)
+    compact = CompactRun(manifest, rows)
     categories = benchmark.grouping.in_order(chain((e.category for e in benchmark.edits), *compact.methods.values()))
     tallies = {name: _tally(own, categories) for name, own in compact.methods.items()}
     judged = [c for c in categories if scores.is_judged(total(tally[c] for tally in tallies.values()))]
@@ -108,38 +107,6 @@ def make_summary(
         methods=methods,
         notes=notes_on(manifest, methods),
     )
-
-
-class _Compact:
-    """The rows by method and category. Edits are numbered, and so are photos, by their content."""
-
-    def __init__(self, manifest: Manifest, rows: Iterable[ScoreRow]) -> None:
-        self.edits: dict[str, int] = {}
-        self.photo_of: list[int] = []
-        self._snapshots: dict[str, Counter[str]] = defaultdict(Counter)
-        given: dict[str, dict[str, list[CompactRow]]] = defaultdict(lambda: defaultdict(list))
-        clusters, fields = scores.photo_clusters(manifest), attrgetter(*CompactRow._fields[1:])
-        photos: dict[str, int] = {}
-        for row in rows:
-            edit = self.edits.get(row.id)
-            if edit is None:
-                edit = self.edits[row.id] = len(self.edits)
-                self.photo_of.append(photos.setdefault(clusters.get(row.image_id, row.image_id), len(photos)))
-            given[row.method][row.category].append(CompactRow(edit, *fields(row)))
-            if row.asked and row.asked.get("snapshot"):
-                self._snapshots[row.method][row.asked["snapshot"]] += 1
-        self.methods: dict[str, ByCategory] = {**{method.name: {} for method in manifest.methods}, **given}
-
-    def categories_with(self, metric: str) -> set[str]:
-        cells = (cell for own in self.methods.values() for cell in own.items())
-        return {category for category, rows in cells if any(metric in row.metrics for row in rows)}
-
-    def snapshots(self, method: str) -> dict[str, int]:
-        """A row has "a + b" where its two replies differ. A server may name its model by a path, which is private."""
-        counts: Counter[str] = Counter()
-        for names, rows in self._snapshots[method].items():
-            counts.update(dict.fromkeys(map(redact_text, names.split(" + ")), rows))
-        return dict(sorted(counts.items()))
 
 
 def _tally(rows: ByCategory, categories: Iterable[str]) -> dict[str, Counter[str]]:
