@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# On Linux, pip takes a CUDA build of torch unless TORCH_INDEX names PyTorch's index of CPU builds.
+TORCH_INDEX ?=
 CALIBRATION ?= ../shared/calibration
 
 .PHONY: demo test lint bench calibrate turkle
@@ -17,7 +19,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/.installed
-	$(BIN)/python benchmarks/speed.py --set $(CALIBRATION)/constructed
+	$(BIN)/python benchmarks/speed.py --method $(CALIBRATION)/rated/methods/dalle2 --list $(CALIBRATION)/../editval/object.json
 
 calibrate: .venv/.installed-dev
 	$(BIN)/python scripts/fit_judge.py $(CALIBRATION)
@@ -33,10 +35,20 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "editval needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e .
+.venv/.torch: | $(BIN)/pip
+ifneq ($(TORCH_INDEX),)
+	$(BIN)/pip install -c constraints.txt --no-deps --index-url $(TORCH_INDEX) torch
+else
+	@echo "Installing torch. On Linux that is a CUDA build, of about 3 GB to download and 5 GB on disk."
+	@echo "For the CPU build (0.2 GB), stop now and run: make $(MAKECMDGOALS) TORCH_INDEX=https://download.pytorch.org/whl/cpu"
+	$(BIN)/pip install -c constraints.txt torch
+endif
 	touch $@
 
-.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+.venv/.installed: pyproject.toml constraints.txt | .venv/.torch
+	$(BIN)/pip install -c constraints.txt -e .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | .venv/.torch
+	$(BIN)/pip install -c constraints.txt -e '.[dev]'
 	touch .venv/.installed $@

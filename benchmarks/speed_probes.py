@@ -8,65 +8,74 @@ from pathlib import Path
 from typing import Any
 
 
-def unit(kind: str = "bare") -> dict[str, Any]:
-    """One OWL-ViT image pass: fp32, a batch of one, on all cores. `bare` is the model as transformers loads it."""
+def unit() -> dict[str, Any]:
+    """One OWL-ViT image pass, with the model as transformers loads it."""
     import torch
     from transformers import OwlViTForObjectDetection
 
-    from editval.vision.encoders import Encoders, load
+    from editval.vision.encoders import load
 
-    model = load(OwlViTForObjectDetection, "owl") if kind == "bare" else Encoders("cpu").tower("owl")
-    pixels, seconds = torch.randn(1, 3, 768, 768), []
+    model, pixels, seconds = load(OwlViTForObjectDetection, "owl"), torch.randn(1, 3, 768, 768), []
     with torch.inference_mode():
-        for _ in range(16):
+        for _ in range(7):
             started = time.perf_counter()
             model.image_embedder(pixel_values=pixels)
             seconds.append(time.perf_counter() - started)
     return {"seconds": statistics.median(seconds[2:])}
 
 
-def baseline(image: str, thing: str) -> dict[str, Any]:
-    """One addition, checked the way the 2023 script goes about it."""
-    import torch
-    from PIL import Image
-    from transformers import AutoTokenizer, OwlViTForObjectDetection, OwlViTImageProcessorPil
-
-    from editval.vision.encoders import load
-
-    tokens = load(AutoTokenizer, "owl")([f"a photo of a {thing}"], return_tensors="pt")
-    pixels = OwlViTImageProcessorPil()(Image.open(image), return_tensors="pt")
-    with torch.inference_mode():
-        logits = load(OwlViTForObjectDetection, "owl")(**tokens, **pixels).logits
-    return {"found": bool(logits.sigmoid().max() >= 0.1)}
-
-
 def command(*arguments: str) -> dict[str, Any]:
-    """The real command, counting what reaches an image encoder."""
+    """The real command."""
     from editval.cli import main
 
-    encoded = []
-    if arguments[0] == "score" and "--limit" in arguments:
-        from editval.imaging.decode import open_image
-        from editval.vision.encoders import Encoders
-
-        encode = Encoders.images
-
-        def counting(self: Encoders, model: Any, images: Any) -> Any:
-            encoded.extend(hash(image.tobytes()) for image in images)
-            return encode(self, model, images)
-
-        Encoders.images = counting
     sys.argv = ["editval", *arguments]
     try:
         main()
     except SystemExit as stop:
         if stop.code:
             raise
-    sources = set()
-    if encoded:
-        folder = Path(arguments[arguments.index("--images") + 1])
-        sources = {hash(open_image(path).tobytes()) for path in folder.iterdir()}
-    return {"torch": "torch" in sys.modules, "encoded": len(encoded), "sources": sum(h in sources for h in encoded)}
+    return {"torch": "torch" in sys.modules}
+
+
+def scorer(folder: str, earlier: str, method: str) -> dict[str, Any]:
+    """A checkpoint's outputs, after an earlier checkpoint's of the same photos. Half go in a batch."""
+    import editval
+    from editval.imaging.decode import open_image
+
+    benchmark = editval.load_benchmark(Path(folder, "edits.json"), Path(folder, "images"))
+    sources = [open_image(benchmark.photos[edit.image_id]) for edit in benchmark.edits]
+    before, now = (
+        [open_image(Path(name, benchmark.output_path(edit)).with_suffix(".jpg")) for edit in benchmark.edits]
+        for name in (earlier, method)
+    )
+    judge = editval.Scorer()
+    judge.batch(sources, before, benchmark.edits)
+    started = time.perf_counter()
+    judge.batch(sources[::2], now[::2], benchmark.edits[::2])
+    middle = time.perf_counter()
+    for case in zip(sources[1::2], now[1::2], benchmark.edits[1::2], strict=True):
+        judge(*case)
+    return {
+        "in a batch": (middle - started) / len(now[::2]),
+        "one by one": (time.perf_counter() - middle) / len(now[1::2]),
+    }
+
+
+def questions(listed: str) -> dict[str, Any]:
+    """With torch already imported, and the text towers still to load."""
+    import editval
+    import editval.scoring.worker
+    from editval.judges.standard.judge import Standard
+    from editval.scoring.observe import Models, embed_texts
+    from editval.store.cache import Cache
+    from editval.support.events import no_progress
+
+    benchmark, judge = editval.load_benchmark(listed, fetch_photos=False), Standard()
+    texts = {text for edit in benchmark.edits if not judge.unsupported(edit) for text in judge.texts(edit)}
+    with Cache() as cache, Models().pool(judge, len(benchmark)) as pool:
+        started = time.perf_counter()
+        embed_texts(texts, cache, pool, no_progress)
+        return {"seconds": time.perf_counter() - started, "texts": len(texts), "name": benchmark.name}
 
 
 def tables(*folders: str) -> dict[str, Any]:
@@ -86,5 +95,5 @@ def tables(*folders: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    probe = {"unit": unit, "baseline": baseline, "command": command, "tables": tables}[sys.argv[1]]
+    probe = {"unit": unit, "command": command, "scorer": scorer, "questions": questions, "tables": tables}[sys.argv[1]]
     print(json.dumps(probe(*sys.argv[2:])))

@@ -1,6 +1,7 @@
 """The folders that speed.py scores."""
 
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -11,35 +12,55 @@ import editval
 from editval.editors import demo
 from editval.imaging.decode import decode, open_image
 
+EDITS = 48
 
-def generate_set(folder: Path, copies: int = 10) -> Path:
-    """The demo's edits in the shape of `constructed`. Each copy has its own noise, so that no image is repeated."""
+
+def sample_set(method: Path, folder: Path) -> Path:
+    """Edits of a calibration set that the method has outputs for, each on another photo."""
+    source = method.parents[1]
+    benchmark = editval.load_benchmark(source / "edits.json", source / "images")
+    outputs = {edit: method / benchmark.output_path(edit).with_suffix(".jpg") for edit in benchmark.edits}
+    edits = list({edit.image_id: edit for edit, path in outputs.items() if path.is_file()}.values())
+    listed: dict[str, dict[str, object]] = {}
+    for edit in random.Random(0).sample(edits, min(EDITS, len(edits))):
+        entry = {edit.edit_type: {"from": [edit.from_state], "to": [edit.to]}}
+        listed.setdefault(edit.class_name, {})[edit.image_id] = entry
+        photo, output = benchmark.photos[edit.image_id], outputs[edit]
+        for original, copy in ((photo, folder / "images" / photo.name), (output, folder / output.relative_to(source))):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original, copy)
+    (folder / "edits.json").write_text(json.dumps(listed))
+    return folder
+
+
+def generate_set(folder: Path, copies: int = 4) -> Path:
+    """The demo's edits in the shape of a calibration set. Each copy has its own noise, so that no image is repeated."""
     (folder / "images").mkdir(parents=True)
     (folder / "edits.json").write_text(json.dumps(demo.edit_list()))
     edits = editval.load_benchmark(folder / "edits.json").edits
-    random = np.random.default_rng(0)
+    noise = np.random.default_rng(0)
 
     def save(image: Image.Image, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        noisy = np.asarray(image) + random.integers(-1, 2, (image.height, image.width, 3))
+        noisy = np.asarray(image) + noise.integers(-1, 2, (image.height, image.width, 3))
         Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(path, quality=92)
 
     for copy in range(copies):
         for edit in edits:
             photo, image_id = decode(demo.photo_bytes(edit.image_id)), f"{edit.image_id}c{copy}"
             save(photo, folder / "images" / f"{image_id}.jpg")
-            right = demo.cut_and_paste(photo.copy(), edit)
-            for method, image in {"idle": photo, "right": right, "wrong": right.rotate(180)}.items():
-                save(image, folder / "methods" / method / edit.edit_type / image_id / f"{edit.to}.jpg")
+            save(
+                demo.cut_and_paste(photo, edit), folder / "methods/right" / edit.edit_type / image_id / f"{edit.to}.jpg"
+            )
     _write_repeated(demo.edit_list(), folder, copies)
     return folder
 
 
-def recompressed(method: Path, folder: Path) -> Path:
+def recompressed(method: Path, folder: Path, quality: int) -> Path:
     """Another method's folder: the same edits in other files."""
     for path in method.rglob("*.jpg"):
         (copy := folder / path.relative_to(method)).parent.mkdir(parents=True, exist_ok=True)
-        open_image(path).save(copy, quality=80)
+        open_image(path).save(copy, quality=quality)
     return folder
 
 

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from editval.api.benchmark import load_benchmark
     from editval.api.compare import compare
     from editval.api.edit import edit
+    from editval.api.figure import figure
     from editval.api.report import report
     from editval.api.score import score
     from editval.api.scorer import Scorer
@@ -21,6 +22,7 @@ __all__ = [
     "Scorer",
     "compare",
     "edit",
+    "figure",
     "load_benchmark",
     "report",
     "score",
@@ -34,6 +36,7 @@ _HOMES = {
     "Scorer": "api.scorer",
     "compare": "api.compare",
     "edit": "api.edit",
+    "figure": "api.figure",
     "load_benchmark": "api.benchmark",
     "report": "api.report",
     "score": "api.score",

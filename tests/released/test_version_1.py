@@ -14,6 +14,8 @@ from editval.api.compare import compare
 from editval.api.submit import submit
 
 STORED = Path(__file__).parent / "version_1"
+#: Corrected since: the interval of a continuous measure jumped when its mean reached a bound.
+CORRECTED = re.compile(r"/(subject_kept|rest_kept|dino_similarity)/(low|high)$")
 LISTED = {"edits": "edits.json", "images": "images"}
 
 
@@ -36,7 +38,7 @@ def assert_kept(then, now, place=""):
         assert len(now) == len(then), place
         for number, pair in enumerate(zip(then, now, strict=True)):
             assert_kept(*pair, f"{place}/{number}")
-    else:
+    elif not CORRECTED.search(place):
         assert now == (pytest.approx(then) if isinstance(then, float) else then), place
 
 

@@ -21,7 +21,8 @@ from editval.scoring.manifest import describe_method, describe_photos, make_mani
 from editval.scoring.metrics import Measurer
 from editval.scoring.observe import Models
 from editval.scoring.run import score_rows
-from editval.stats.summary import summarise
+from editval.stats.measures import measure_name
+from editval.stats.summary import make_summary
 from editval.store.runs import Run, check_run_folder, write_run, writing_run
 from editval.support.errors import EditValError, InputError
 from editval.support.events import Progress, log, no_progress
@@ -54,6 +55,7 @@ def score(
     rubric: StrPath | None = None,
     preservation: bool | None = None,
     metrics: MetricChoices = (),
+    rank_by: str | None = None,
     device: str = "auto",
     ray: str | None = None,
     progress: Progress = no_progress,
@@ -68,6 +70,7 @@ def score(
         protocol: With the `judge` options, `rubric`, `preservation` and `device`, as for `Scorer`.
         controls: Whether to add five rows of outputs that do no edit.
         metrics: Names such as "psnr" and "clip_i", and functions of your own.
+        rank_by: The measure that ranks, such as "clean". The default is edits applied, or a protocol's last grade.
         ray: The address of a Ray cluster to run the local models on, or "" for this machine.
         progress: Called with a stage's name, the units done and the units in all.
 
@@ -107,6 +110,7 @@ def score(
     chosen = choose_metrics(metrics, listed, models.device, [grade.name for grade in panel.protocol.grades])
     manifest.metrics = [metric.info for metric in chosen]
     measurer = Measurer(chosen, listed) if chosen else None
+    measure = measure_name(manifest, rank_by)
     _warn_before(scanned, earlier, manifest, run_folder)
     with writing_run(run_folder, manifest):
         if controls:
@@ -119,7 +123,7 @@ def score(
             measurer.add_to(rows, scanned, progress)
         manifest.device = models.used_device or (earlier.device if earlier else None)
         run = Run(run_folder, manifest, rows)
-        write_run(run, summarise(manifest, rows))
+        write_run(run, make_summary(manifest, rows, rank_by=measure).as_json())
     _warn_after(rows)
     return run
 

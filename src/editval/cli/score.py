@@ -49,6 +49,9 @@ def score(
         list[str] | None,
         typer.Option(metavar="A,B", help="Any of l1, l2, psnr, ssim, clip_i, clip_t, clip_dir, dino and FILE.py:NAME."),
     ] = None,
+    rank_by: Annotated[
+        str | None, typer.Option(metavar="MEASURE", help="Rank by clean, preserved, a grade or a metric.")
+    ] = None,
     device: Device = "auto",
     ray: Ray = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if an output is missing or unreadable.")] = False,
@@ -79,6 +82,7 @@ def score(
             rubric=rubric,
             preservation=preservation,
             metrics=metrics or (),
+            rank_by=rank_by,
             device=device,
             ray=ray,
             progress=progress,

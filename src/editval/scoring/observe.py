@@ -76,7 +76,7 @@ def observe(
         pictures.check_source(source)
     groups = _groups(pending, pictures, models.cases_per_job)
     with models.pool(judge, len(groups)) as pool:
-        texts = _embed({text for case in pending for text in judge.texts(case.edit)}, cache, pool, progress)
+        texts = embed_texts({text for case in pending for text in judge.texts(case.edit)}, cache, pool, progress)
         progress("Scoring", len(found), len(keys))
         for job, result in pool(_jobs(judge, groups, pictures, texts, cache)):
             outcomes = dict(zip(job.cases, result.outcomes, strict=True))
@@ -104,7 +104,7 @@ def _worker(judge: LocalJudge, device: str) -> object:
     return Worker(judge, device).open()
 
 
-def _embed(texts: set[Text], cache: Cache, pool: Pool, progress: Progress) -> dict[Text, Floats]:
+def embed_texts(texts: set[Text], cache: Cache, pool: Pool, progress: Progress) -> dict[Text, Floats]:
     """All text is embedded before any image is looked at, so that the text towers are gone by then."""
     stored = cache.get("texts", map(text_key, texts))
     if missing := sorted(text for text in texts if text_key(text) not in stored):
