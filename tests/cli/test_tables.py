@@ -69,6 +69,13 @@ def test_a_list_with_one_category_and_a_long_name_is_ranked_in_one_table(printed
     assert re.search(r"L1 \(lower is better\).* 0\.0\d{3} \[.*L1: compared with the source", text, re.S)
 
 
+def test_each_methods_metrics_have_their_own_number_of_edits(printed):
+    edits = table_list(["all"], 10)
+    rows = random_rows("a", edits, 1) + random_rows("b", edits[1:], 1) + [row("b", edits[0], "missing")]
+    text = printed(summary_of(with_metrics(rows, 0.05), metrics=[L1]))
+    assert re.findall(r"^([ab]) +(\d+) +0\.0", text, re.M) == [("a", "10"), ("b", "9")]
+
+
 def test_a_graded_run_leads_with_its_last_grade(printed):
     edits = table_list()
     summary = summary_of([*graded_rows("a", edits[1:], 7), row("a", edits[0], "missing")], protocol=GRADED)

@@ -112,7 +112,7 @@ def _other_measures(console: Console, summary: Summary) -> None:
                 console, f"Grades: {in_sentence(average.title)}", label, _columns(grades, methods, average.key)
             )
     if metrics:
-        sizes = [(cell.n for m in metrics if (cell := method.figure(m, group.ranked_by))) for method in methods]
+        sizes = [[cell.n for m in metrics if (cell := method.figure(m, group.ranked_by))] for method in methods]
         n = Column("n", ["/".join(map(str, dict.fromkeys(own))) or "-" for own in sizes])
         print_columns(console, f"Metrics: {_headline(group)}", [*label, n], _columns(metrics, methods, group.ranked_by))
     for metric in metrics:
