@@ -1,23 +1,52 @@
 """SmolVLM-256M, the smallest real model that can stand behind a chat endpoint."""
 
+import io
+
 import torch
+from chat_server import ok, token
+from PIL import Image
 from transformers import AutoTokenizer, Idefics3ForConditionalGeneration, Idefics3ImageProcessorPil, Idefics3Processor
 
 NAME = "HuggingFaceTB/SmolVLM-256M-Instruct"
 REVISION = "d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
+#: Half of the side that it was trained on, for a quarter of the work.
+SIDE = 256
 
 
 class SmallVlm:
-    def __init__(self):
-        self.tokenizer = AutoTokenizer.from_pretrained(NAME, revision=REVISION)
-        images = Idefics3ImageProcessorPil.from_pretrained(NAME, revision=REVISION, do_image_splitting=False)
-        self.processor = Idefics3Processor(images, self.tokenizer, image_seq_len=64)
-        self.model = Idefics3ForConditionalGeneration.from_pretrained(NAME, revision=REVISION, dtype=torch.float32)
+    """It answers freely, in at most `most_tokens` whatever a request allows."""
 
-    def next_tokens(self, images, text, count):
-        """The likeliest first tokens of the answer, with their log probabilities."""
-        prompt = f"<|im_start|>User:{'<image>' * len(images)}{text}<end_of_utterance>\nAssistant:"
-        with torch.inference_mode():
-            inputs = self.processor(text=prompt, images=images, return_tensors="pt")
-            top = self.model(**inputs, logits_to_keep=1).logits[0, -1].log_softmax(-1).topk(count)
-        return [(self.tokenizer.decode([i]), p) for i, p in zip(top.indices.tolist(), top.values.tolist(), strict=True)]
+    def __init__(self, most_tokens):
+        self.tokenizer = AutoTokenizer.from_pretrained(NAME, revision=REVISION)
+        sizes = {"size": {"longest_edge": SIDE}, "max_image_size": {"longest_edge": SIDE}}
+        images = Idefics3ImageProcessorPil.from_pretrained(NAME, revision=REVISION, do_image_splitting=False, **sizes)
+        self.processor = Idefics3Processor(images, self.tokenizer, image_seq_len=(SIDE // 64) ** 2)
+        self.model = Idefics3ForConditionalGeneration.from_pretrained(NAME, revision=REVISION, dtype=torch.float32)
+        self.most_tokens = most_tokens
+        #: Each reply by its request. A request that comes again gets the same greedy reply, at no cost.
+        self.replies = {}
+
+    def __call__(self, sent):
+        limit = min(sent.parameters.get("max_tokens", self.most_tokens), self.most_tokens)
+        if (key := (sent.text, *sent.images, limit)) not in self.replies:
+            self.replies[key] = self._generate(sent, limit)
+        return self.replies[key]
+
+    def _generate(self, sent, limit):
+        parts = "".join(sent.text if kind == "text" else "<image>" for kind in sent.order)
+        images = [Image.open(io.BytesIO(data)).convert("RGB") for data in sent.images]
+        prompt = f"<|im_start|>User:{parts}<end_of_utterance>\nAssistant:"
+        inputs = self.processor(text=prompt, images=images, return_tensors="pt")
+        end = self.tokenizer.convert_tokens_to_ids("<end_of_utterance>")
+        options = {"do_sample": False, "eos_token_id": end, "output_logits": True, "return_dict_in_generate": True}
+        made = self.model.generate(**inputs, max_new_tokens=limit, **options)
+        read = inputs["input_ids"].shape[1]
+        written = made.sequences[0, read:].tolist()
+        tokens = []
+        for logits in made.logits if sent.parameters.get("logprobs") else ():
+            top = logits[0].log_softmax(-1).topk(sent.parameters["top_logprobs"])
+            likeliest = list(zip(map(self.tokenizer.decode, top.indices.tolist()), top.values.tolist(), strict=True))
+            tokens.append(token(*likeliest[0], likeliest))
+        text = self.tokenizer.decode(written, skip_special_tokens=True)
+        finish = "stop" if written[-1] == end else "length"
+        return ok(text, tokens, finish=finish, snapshot=f"{NAME}@{REVISION}", usage=(read, len(written)))

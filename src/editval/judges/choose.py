@@ -11,9 +11,11 @@ from editval.support.errors import InputError
 from editval.support.names import resolve
 
 if TYPE_CHECKING:
+    from editval.judges.hosted.protocol import HostedProtocol
     from editval.judges.standard.judge import Standard
 
-PROTOCOLS = ("standard", "2023")
+GRADED_PROTOCOLS = ("viescore", "imgedit")
+PROTOCOLS = ("standard", "2023", *GRADED_PROTOCOLS)
 MAX_CONCURRENCY = 256
 
 
@@ -33,6 +35,15 @@ def choose_judge(options: JudgeOptions) -> tuple[Judge, Preserver | None]:
     """The judge, and the local judge that measures preservation, if that is wanted. No model is loaded."""
     protocol = resolve(str(options.protocol), PROTOCOLS, "protocol")
     hosted = options.url is not None or options.model is not None
+    if protocol in GRADED_PROTOCOLS:
+        if options.function is not None or not hosted:
+            raise InputError(
+                f"the {protocol} protocol is graded by a hosted model: give --judge-url and --judge-model"
+                + (", and no --judge" if options.function is not None else "")
+            )
+        return _hosted(protocol, options), _standard() if options.preservation else None
+    if options.rubric is not None:
+        raise InputError("--rubric is the wording of a graded protocol; add --protocol viescore or --protocol imgedit")
     if protocol == "2023":
         if hosted or options.function is not None or options.preservation:
             raise InputError(
@@ -47,8 +58,10 @@ def choose_judge(options: JudgeOptions) -> tuple[Judge, Preserver | None]:
         from editval.judges.function import FunctionJudge
 
         return FunctionJudge(options.function), _standard() if options.preservation else None
+    if hosted:
+        return _hosted(protocol, options), None if options.preservation is False else _standard()
     local = _standard()
-    return _hosted(options) if hosted else local, None if options.preservation is False else local
+    return local, None if options.preservation is False else local
 
 
 def _standard() -> "Standard":
@@ -57,14 +70,26 @@ def _standard() -> "Standard":
     return Standard()
 
 
-def _hosted(options: JudgeOptions) -> Judge:
+def _hosted(protocol: str, options: JudgeOptions) -> Judge:
     if not options.url or not options.model:
         raise InputError("a hosted judge needs both --judge-url and --judge-model")
     if not 1 <= options.concurrency <= MAX_CONCURRENCY:
         raise InputError(f"--judge-concurrency must be from 1 to {MAX_CONCURRENCY}, not {options.concurrency}")
-    from editval.judges.hosted.asking import HostedJudge
     from editval.judges.hosted.endpoint import Endpoint
+    from editval.judges.hosted.judge import HostedJudge
     from editval.support.http import check_url
 
     check_url(options.url)
-    return HostedJudge(Endpoint(options.url, options.model, options.concurrency))
+    endpoint = Endpoint(options.url, options.model, options.concurrency)
+    return HostedJudge(endpoint, _hosted_protocol(protocol, options.rubric))
+
+
+def _hosted_protocol(name: str, rubric: Path | None) -> "HostedProtocol":
+    """A graded protocol's wording is downloaded here, unless it is given or cached."""
+    from editval.judges.hosted import imgedit, rubrics, viescore, yes_no
+
+    if name == viescore.NAME:
+        return viescore.VieScore(rubrics.viescore_rubric(rubric))
+    if name == imgedit.NAME:
+        return imgedit.ImgEdit(rubrics.imgedit_rubric(rubric))
+    return yes_no.YesNo()

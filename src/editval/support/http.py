@@ -2,34 +2,34 @@
 
 import logging
 import math
+import random
 import time
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
 import stamina
+from socksio import SOCKSError
 
-from editval.support.errors import EditValError, InputError
+from editval.support.errors import InputError
+from editval.support.events import log
+from editval.support.http_errors import HttpError, refusal, without_secrets
+
+__all__ = ["ATTEMPTS", "HttpError", "check_url", "client", "public_url", "request"]
 
 ATTEMPTS = 5
-#: A server that asks for a longer pause is not waited for.
-MAX_RETRY_AFTER = 120.0
+#: A rate limit is waited out for this many seconds in all. Most quotas are by the minute.
+RATE_LIMIT_PATIENCE = 180.0
 MAX_REPLY_BYTES = 128 * 2**20
-_PASSING = {408, 425, 429, 500, 502, 503, 504, 529}
+_FIRST_PAUSE = 0.25
+_LONGEST_OWN_PAUSE = 30.0
+#: The user is told of a rate limit once it has cost this many seconds.
+_NOTICEABLE_WAIT = 10.0
+_LOOPBACK = ("localhost", "*.localhost", "127.0.0.0/8", "0.0.0.0", "[::1]")
+#: How a JSON Web Token starts. Azure takes those as a bearer only, and its own keys in `api-key`.
+_WEB_TOKEN = "eyJ"
 
 # Without a handler, Python would print stamina's bare event name on every retry.
 logging.getLogger("stamina").addHandler(logging.NullHandler())
-
-
-class HttpError(EditValError):
-    """A request that failed for good. `status` is None when no whole reply came."""
-
-    def __init__(self, message: str, status: int | None = None, *, retry: bool | float = False) -> None:
-        super().__init__(message)
-        self.status = status
-        #: Whether another attempt may succeed, or the seconds that the server asked to be left alone.
-        self.retry = retry
 
 
 def client(timeout: float, api_key: str | None = None) -> httpx2.Client:
@@ -37,12 +37,38 @@ def client(timeout: float, api_key: str | None = None) -> httpx2.Client:
     key = (api_key or "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError("the API key has a character that cannot be sent; copy it again")
-    return httpx2.Client(
-        headers={"User-Agent": "editval"} | ({"Authorization": f"Bearer {key}"} if key else {}),
-        timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)),
-        limits=httpx2.Limits(max_connections=None),
-        follow_redirects=True,
-    )
+    headers = {"User-Agent": "editval"}
+    if key:
+        headers |= {"Authorization": f"Bearer {key}"} | ({} if key.startswith(_WEB_TOKEN) else {"api-key": key})
+    limits = httpx2.Limits(max_connections=None)
+    options: dict[str, Any] = {
+        "headers": headers,
+        "timeout": httpx2.Timeout(timeout, connect=min(timeout, 10)),
+        "limits": limits,
+        "follow_redirects": True,
+        "event_hooks": {"request": [_keep_key_from_other_hosts]},
+    }
+    direct: dict[str, httpx2.BaseTransport | None] = {f"all://{host}": None for host in _LOOPBACK}
+    try:
+        return httpx2.Client(mounts=direct, **options)
+    except (ValueError, httpx2.InvalidURL):  # a proxy that cannot be used must not stop loopback
+        mounts = direct | {"all://": _UnusableProxy()}
+        return httpx2.Client(mounts=mounts, transport=httpx2.HTTPTransport(limits=limits), **options)
+
+
+def _keep_key_from_other_hosts(request: httpx2.Request) -> None:
+    """httpx2 takes only `Authorization` off a request that is redirected to another host."""
+    if "Authorization" not in request.headers:
+        request.headers.pop("api-key", None)
+
+
+class _UnusableProxy(httpx2.BaseTransport):
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        raise HttpError(
+            "the proxy in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY cannot be used: it must be an address that starts with "
+            "http://, https://, socks5:// or socks5h://",
+            ends_run=True,
+        )
 
 
 def request(
@@ -56,15 +82,40 @@ def request(
 ) -> httpx2.Response:
     """A successful reply, read in full. `options` are httpx2's: `json`, `data`, `files`, `headers`.
 
-    Lost connections and busy servers are tried again. A POST that timed out is not, as it may be running and billed.
+    Lost connections and busy servers get `attempts` tries, and a rate limit is waited out. A POST that timed out is
+    not sent again, as it may be running and billed.
     """
     check_url(url)
-    for attempt in stamina.retry_context(
-        on=_backoff, attempts=attempts, timeout=None, wait_initial=0.25, wait_max=8, wait_jitter=0.25
-    ):
-        with attempt:
-            response = _send(client, client.build_request(method, url, **options), max_bytes)
-    return response
+    waited = 0.0
+    while True:
+        try:
+            for attempt in stamina.retry_context(
+                on=_backoff, attempts=attempts, timeout=None, wait_initial=_FIRST_PAUSE, wait_max=8, wait_jitter=0.25
+            ):
+                with attempt:
+                    response = _send(client, client.build_request(method, url, **options), max_bytes)
+            return response
+        except HttpError as error:
+            if not error.is_rate_limit:
+                raise
+            if waited >= RATE_LIMIT_PATIENCE:
+                message = f"{error} (still, after {waited:.0f} s of waiting)"
+                raise HttpError(message, error.status, ends_run=True) from None
+            # Each pause about doubles the wait so far. Chance keeps threads from coming back together.
+            pause = max(error.pause, min(waited + _FIRST_PAUSE, _LONGEST_OWN_PAUSE) * random.uniform(0.75, 1))
+            if waited < _NOTICEABLE_WAIT <= waited + pause:
+                log.info("%s limits the rate of requests, so this one waits.", public_url(url))
+            _wait(pause, client)
+            waited += pause
+
+
+def _wait(seconds: float, client: httpx2.Client) -> None:
+    """In short steps, so that a waiting thread does not hold up the exit after Ctrl-C has closed the client."""
+    steps = math.ceil(seconds)
+    for _ in range(steps):
+        time.sleep(seconds / steps)
+        if client.is_closed:
+            raise HttpError("interrupted while waiting for a rate limit")
 
 
 def check_url(url: str) -> None:
@@ -82,7 +133,7 @@ def public_url(url: str) -> str:
 
 
 def _backoff(error: BaseException) -> bool | float:
-    return error.retry if isinstance(error, HttpError) else False
+    return isinstance(error, HttpError) and error.retry and not error.is_rate_limit and (error.pause or True)
 
 
 def _send(client: httpx2.Client, request: httpx2.Request, max_bytes: int) -> httpx2.Response:
@@ -103,51 +154,11 @@ def _send(client: httpx2.Client, request: httpx2.Request, max_bytes: int) -> htt
             streamed.close()
     except httpx2.ReadTimeout:
         raise HttpError(f"{place} timed out after {seconds:g} s", retry=request.method == "GET") from None
-    except httpx2.HTTPError as error:
-        cause = _without_secrets(str(error) or type(error).__name__, request)
+    except (httpx2.HTTPError, SOCKSError) as error:
+        cause = without_secrets(str(error) or type(error).__name__, request)
         raise HttpError(f"no reply from {place}: {cause}", retry=isinstance(error, httpx2.TransportError)) from None
     headers = [(name, value) for name, value in streamed.headers.raw if name.lower() != b"content-encoding"]
     response = httpx2.Response(streamed.status_code, headers=headers, content=bytes(body), request=streamed.request)
     if response.is_success:
         return response
-    said = " ".join(_without_secrets(_message(response), request).split())[:300]
-    message = f"{place} answered {response.status_code}: {said or response.reason_phrase}"
-    retry: bool | float = response.status_code in _PASSING
-    if retry and (pause := _retry_after(response)):
-        retry = pause if pause <= MAX_RETRY_AFTER else False
-        message += "" if retry else f" (it asks for a pause of {pause:.0f} s)"
-    raise HttpError(message, response.status_code, retry=retry)
-
-
-def _message(response: httpx2.Response) -> str:
-    """What the server said, out of the JSON that OpenAI-style and FastAPI servers wrap it in."""
-    try:
-        said = response.json()
-    except (ValueError, RecursionError):
-        return "" if response.text.lstrip().startswith("<") else response.text
-    for key in ("error", "detail", "message"):
-        if isinstance(said, dict) and said.get(key):
-            said = said[key]
-    return str(said)
-
-
-def _without_secrets(text: str, request: httpx2.Request) -> str:
-    key = request.headers.get("Authorization", "").partition(" ")[2]
-    in_address = [value for value in (request.url.password, *request.url.params.values()) if len(value) >= 8]
-    for secret in filter(None, (key, *in_address)):
-        text = text.replace(secret, "***")
-    return text
-
-
-def _retry_after(response: httpx2.Response) -> float | None:
-    """The header's pause in seconds. It is a number or a date."""
-    value = response.headers.get("Retry-After", "")
-    try:
-        seconds = float(value)
-    except ValueError:
-        try:
-            when = parsedate_to_datetime(value)
-        except ValueError:
-            return None
-        seconds = (when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
-    return seconds if seconds > 0 else None
+    raise refusal(place, response, request)

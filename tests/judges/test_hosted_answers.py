@@ -1,0 +1,156 @@
+"""Reading a hosted model's answer out of its reply."""
+
+import json
+import math
+from contextlib import suppress
+
+import pytest
+from chat_server import completion, token
+from hypothesis import given
+from hypothesis import strategies as st
+
+from editval.judges.hosted.imgedit import ImgEdit
+from editval.judges.hosted.replies import NoAnswerError, Reply
+from editval.judges.hosted.rubrics import VieScoreRubric
+from editval.judges.hosted.viescore import VieScore
+from editval.judges.hosted.yes_no import YesNo
+
+YES_NO, VIESCORE, IMGEDIT = YesNo(), VieScore(VieScoreRubric("", "")), ImgEdit("")
+
+
+def read(protocol, *args, **options):
+    return protocol.read(Reply.parse(json.dumps(completion(*args, **options))))
+
+
+def likely(word, p, other=None, p_other=None):
+    return token(word, math.log(p), [(other, math.log(p_other))] if other else [])
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("Yes", True),
+        ("**No**, it is red.", False),
+        ("<think>no…</think>\nyes", True),
+        ("No cup at first. Hm.</think>Yes", True),
+        ('```json\n{"answer": "yes"}\n```', True),
+        ("The hat is there.<|begin_of_box|>Yes<|end_of_box|>", True),
+        ("<think>yes?</think><answer> No </answer>", False),
+        ("So $\\boxed{\\text{No}}$", False),
+        ("No, wait, there is a hat.\n\n**Final answer:** yes", True),
+        ("The second picture has a hat.\nYes.", True),
+        ([{"type": "reasoning", "text": "No."}, {"type": "text", "text": "Yes"}], True),
+    ],
+)
+def test_answers_in_words(content, said):
+    assert read(YES_NO, content) == (said, None)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "No image was attached",
+        "No, I cannot help with that.",
+        "Not sure",
+        "yes or no",
+        "I must answer: yes or no",
+        "No, wait, there is a hat, so it was.",
+        "No.\nYes.",
+        "<think>No.",
+    ],
+)
+def test_words_that_only_look_like_an_answer(content):
+    with pytest.raises(NoAnswerError):
+        read(YES_NO, content, [likely("No", 0.9, "Yes", 0.1)])
+
+
+@pytest.mark.parametrize(
+    ("content", "tokens", "answer"),
+    [
+        ("Yes", [likely("Yes", 0.6, " no", 0.2)], (True, 0.75)),
+        ("No", [likely("No", 0.8)], (False, 0.8)),
+        (
+            "<think>a</think>Yes, no harm",
+            [token("</think>"), likely("Yes", 0.9, "No", 0.1), token(","), likely(" no", 0.99), token(" harm")],
+            (True, 0.9),
+        ),
+        ("No", [likely(" no", 0.99), token(" yes"), token("<end>"), likely("No", 0.7, "Yes", 0.3)], (False, 0.7)),
+        ("No, no hat", [likely("No", 0.6, "Yes", 0.4), token(","), likely(" no", 0.99), token(" hat")], (False, 0.6)),
+        ("No, nothing", [likely("No", 0.6, "Yes", 0.4), token(","), token(" no"), token("thing")], (False, 0.6)),
+        ("Yes", [likely("Yes", 0.1, "No", 0.9)], (True, 0.501)),
+        ("Yes", [likely("No", 0.9)], (True, None)),
+        ("Yes", [token("Yes", math.nan, [("No", -1)])], (True, None)),
+        ("Yes", [token("Yes", None)], (True, None)),
+        ("Yes", [token("Yes", 1e9)], (True, None)),
+    ],
+)
+def test_the_stated_answer_decides_and_its_own_token_gives_the_confidence(content, tokens, answer):
+    assert read(YES_NO, content, tokens) == pytest.approx(answer)
+
+
+@pytest.mark.parametrize(
+    ("content", "scores"),
+    [
+        ('```json\n{"score": [7, 9.5], "reasoning": "two\nlines"}\n```', [7, 9.5]),
+        ('<think>{"score": [1, 1]}</think>||V^=^V||{"score": [0, 10]}||V^=^V||', [0, 10]),
+        ('{"score": 4}', [4]),
+        ('{score: [6, 3], reasoning: the "hat" is odd}', [6, 3]),
+        ("[6, 0]", [6, 0]),
+        ("8", [8]),
+        ('{"score": []}', None),
+        ('{"score": [11, 2]}', None),
+        ('{"score": [-1, 2]}', None),
+        ('{"score": [NaN, 2]}', None),
+        ('{"score": [true, 2]}', None),
+        ('{"score": ["good", 2]}', None),
+        ('{"reasoning": "fine"}', None),
+        ("I cannot give a grade in [0, 10] for this.", None),
+        ("score: [1, 2], or maybe score: [8, 9]", None),
+    ],
+)
+def test_viescore_replies(content, scores):
+    if scores is None:
+        with pytest.raises(NoAnswerError):
+            read(VIESCORE, content)
+    else:
+        assert read(VIESCORE, content).scores == scores
+
+
+@pytest.mark.parametrize(
+    ("content", "scores"),
+    [
+        ("Why: 2 hats: both fine\nFollowed: 5\nNatural: 4\nLight & Shade: 1", [5, 4, 1]),
+        ("**Why:** fine\r\n\r\n**Followed:** 3  \r\n- **Natural**: 2.\r\nSharp: 2/5", [3, 2, 2]),
+        ("<think>Followed: 1\n</think>Followed: 4\nNatural: 4\nSharp: 3", [4, 4, 3]),
+        ("Followed: 5\nNatural: 4", None),
+        ("Followed: 5\nNatural: 4\nSharp: 0", None),
+        ("Followed: 9\nNatural: 4\nSharp: 3", None),
+        ("Followed: 4.5\nNatural: 4\nSharp: 3", None),
+        ("Sorry, no.", None),
+    ],
+)
+def test_imgedit_replies(content, scores):
+    if scores is None:
+        with pytest.raises(NoAnswerError):
+            read(IMGEDIT, content)
+    else:
+        assert read(IMGEDIT, content).scores == scores
+
+
+anything = st.recursive(
+    st.none() | st.floats() | st.sampled_from(["Yes", "7", "", "{}", 3]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["message", "content", "text", "token", "logprob"]), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+
+
+@given(anything, st.sampled_from([YES_NO, VIESCORE, IMGEDIT]))
+def test_a_reply_of_any_shape_gives_an_answer_or_a_plain_error(odd, protocol):
+    for body in (odd, {"choices": odd}, {"choices": [odd]}, completion(odd)):
+        with suppress(NoAnswerError):
+            protocol.read(Reply.parse(json.dumps(body)))
+    assert read(YES_NO, "Yes", odd).yes
