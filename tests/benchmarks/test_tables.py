@@ -190,6 +190,11 @@ def test_inspect_warns_of_an_edit_that_asks_for_nothing(table):
     assert [warning[0] for warning in found["warnings"]] == ["0", "1", "2"]
 
 
+def test_inspect_names_a_reference_that_is_not_there(table):
+    found = inspect(table([ROWS[0] | {"reference": "cat.jpg", "mask": "cat.jpg"}, ROWS[1] | {"reference": "blue.jpg"}]))
+    assert found["warnings"] == ["1 of the 2 references cannot be found, such as blue.jpg"]
+
+
 @pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
 def test_the_exported_prompts_are_a_table_of_the_same_edits(table, tmp_path, name):
     read = table([row | {"instruction": "=" + row["instruction"], "mask": "cat.jpg"} for row in ROWS])

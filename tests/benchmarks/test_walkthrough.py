@@ -5,6 +5,9 @@ import re
 import shlex
 from pathlib import Path
 
+import published_samples as samples
+import pytest
+from loopback import serving
 from published_samples import save
 from tiny_benchmark import picture
 from typer.testing import CliRunner
@@ -23,8 +26,12 @@ def run(command):
     assert done.exit_code == 0, done.output
 
 
-def test_a_two_column_csv_goes_to_a_report_and_a_study(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def test_a_two_column_csv_goes_to_a_report_and_a_study(tmp_path):
     texts = [*blocks("tables.md", "csv"), *blocks("tables.md", "python")]
     save(tmp_path, dict(zip(("edits.csv", "my_editor.py", "my_judge.py"), map(str.encode, texts), strict=True)))
     save(tmp_path, {f"{name}.jpg": picture(n, "JPEG") for n, name in enumerate(("kitchen", "garden", "street"))})
@@ -38,3 +45,47 @@ def test_a_two_column_csv_goes_to_a_report_and_a_study(tmp_path, monkeypatch):
     }
     assert "0.67" in Path("report/index.html").read_text(encoding="utf-8")
     assert any(Path("study").iterdir())
+
+
+def follow(name, files, scoring, *, reply="", lost=None):
+    """Run one benchmark's commands on local `files`, with a judge that always gives `reply`, and one output `lost`."""
+    Path("my_editor.py").write_text(blocks("tables.md", "python")[0])
+    (block,) = (block for block in blocks("published-benchmarks.md", "sh") if f"--benchmark {name}" in block)
+    answer = {"model": "judge", "choices": [{"index": 0, "message": {"content": reply}, "finish_reason": "stop"}]}
+    with serving(lambda request: (200, json.dumps(answer).encode(), {"Content-Type": "application/json"})) as server:
+        without_models = re.sub(r"https://\S+", server.url, block).replace(",clip_i,dino,clip_t", "")
+        edit, inspect, score, report = without_models.replace("\\\n", "").splitlines()
+        run(f"{edit} {files}")
+        if lost:
+            Path(name, "ours", lost).unlink()
+        for command in (f"{inspect} {files}", f"{score} {files} {scoring}", report):
+            run(command)
+    assert Path(f"report-{name}/index.html").is_file()
+    return json.loads(Path(f"runs/{name}/summary.json").read_text(encoding="utf-8"))["methods"]["ours"]
+
+
+def test_gedit_goes_to_a_report(tmp_path):
+    samples.data_set(samples.gedit_rows()).save_to_disk("saved")
+    Path("rubric.json").write_text('{"sc": "Is it done: <instruction>?", "pq": "Is it natural?"}')
+    reply, lost = '{"score": [8, 9], "reasoning": "fine"}', "fullset/ps_human/en/08f3.png"
+    overall = follow("gedit", "--edits saved", "--rubric rubric.json", reply=reply, lost=lost)["metrics"]["overall"]
+    # The lost output gets 0. It is half of its category, and all of that category's intersection.
+    assert overall["average"]["score"] == pytest.approx((10 * 8 + 4) / 11)
+    assert overall["averages"]["intersection"]["score"] == pytest.approx(10 * 8 / 11)
+    run("editval edit my_editor.py:edit --benchmark gedit-cn --edits saved --out gedit/ours")
+    assert len(list(tmp_path.glob("gedit/ours/fullset/*/*/*_SRCIMG.png"))) == 44
+
+
+def test_imgedit_goes_to_a_report(tmp_path):
+    save(tmp_path, {"Benchmark.tar": samples.tar_of(samples.IMGEDIT_FILES), "rubric.txt": b"Grade: <edit_prompt>"})
+    reply = "Brief reasoning: fine\nDone: 5\nNatural: 4\nKept: 4"
+    summary = follow("imgedit", "--edits Benchmark.tar", "--rubric rubric.txt", reply=reply)
+    assert summary["metrics"]["imgedit"]["average"]["score"] == pytest.approx(4.33)
+
+
+def test_magicbrush_goes_to_a_report(tmp_path):
+    samples.magicbrush_folder(tmp_path / "test")
+    Path("yes.py").write_text("def judge(source, edited, instruction):\n    return True\n")
+    summary = follow("magicbrush", "--edits test", "--judge yes.py:judge", lost="30/30_1.png")
+    assert (summary["average"]["score"], summary["average"]["photos"]) == (3 / 4, 2)
+    assert summary["metrics"].keys() == {"l1", "l2", "l1_outside", "l2_outside"}

@@ -1,7 +1,7 @@
 """Counting a list's edits, and checking folders of outputs against it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.methods import Method, scan_methods
+from editval.benchmarks.photos import find_files
 from editval.model.edits import Edit
 from editval.support.errors import UnreadableImageError
 from editval.support.events import Progress, no_progress
@@ -39,7 +40,7 @@ def inspect(
         "types": {name: by_type[name] for name in benchmark.categories if name in by_type},
         "classes": {name: dict(counts) for name, counts in by_class.items()},
         "noun": benchmark.grouping.noun,
-        "warnings": [warning for edit in benchmark.edits if (warning := _asks_for_nothing(edit))],
+        "warnings": [*filter(None, map(_asks_for_nothing, benchmark.edits)), *_lacking_pictures(benchmark)],
         "methods": {method.name: _inspect_method(method, benchmark, progress) for method in scanned},
     }
 
@@ -51,6 +52,14 @@ def _asks_for_nothing(edit: Edit) -> str | None:
     if edit.target_caption and not edit.is_nested and fold(edit.target_caption) == fold(edit.source_caption):
         return f"{edit.id}: the target caption equals the source caption, so doing nothing satisfies it"
     return None
+
+
+def _lacking_pictures(benchmark: Benchmark) -> Iterator[str]:
+    for kind, listed in (("references", benchmark.references), ("masks", benchmark.masks)):
+        wanted = {edit.id: listed[edit.id] for edit in benchmark.edits if edit.id in listed}
+        found = find_files(benchmark.images, wanted)
+        if lacking := [name for edit_id, name in wanted.items() if edit_id not in found]:
+            yield f"{len(lacking)} of the {len(wanted)} {kind} cannot be found, such as {lacking[0]}"
 
 
 def _inspect_method(method: Method, benchmark: Benchmark, progress: Progress) -> dict[str, Any]:
