@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from loopback import serving
 from PIL import Image
+from published_samples import magicbrush_folder
 from tiny_benchmark import images_in, picture, record_of, write_benchmark
 from typer.testing import CliRunner
 
@@ -188,3 +189,12 @@ def test_the_source_is_saved_beside_each_output_where_the_benchmark_wants_it():
         assert decode(images_in(Path("m"))["snow_SRCIMG.png"]) == decode(picture(photo))
     (method,) = scan_methods([Path("m")], listed)
     assert [output.path.name for output in method.outputs] == ["snow.png"]
+
+
+def test_a_published_benchmark_is_edited_by_name(tmp_path):
+    magicbrush_folder(tmp_path / "brush")
+    listed = "--benchmark magicbrush --edits brush"
+    done = CliRunner().invoke(app, ["edit", "cp {reference} {output}", "--out", "m", *listed.split()])
+    assert f"Score it with: editval score m {listed} --out runs/m" in done.stdout
+    (method,) = scan_methods([Path("m")], editval.load_benchmark("brush", benchmark="magicbrush"))
+    assert [bool(output.path) for output in method.outputs] == [True] * 4
