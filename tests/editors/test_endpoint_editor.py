@@ -78,6 +78,13 @@ def test_a_server_that_refuses_the_seed_is_asked_without(tmp_path, caplog):
     assert "takes no seed" in caplog.text
 
 
+def test_a_used_up_quota_stops_the_run_at_once_and_keeps_what_was_made(tmp_path):
+    replies = [(429, b'{"error": {"message": "No credit", "code": "insufficient_quota"}}'), reply(picture())]
+    with serving(lambda request: replies.pop()) as server, pytest.raises(editval.EditValError, match="No credit"):
+        editval.edit(server.url, tmp_path / "m", **write_benchmark(tmp_path), workers=1)
+    assert (len(server.requests), len(images_in(tmp_path / "m"))) == (2, 1)
+
+
 @pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/", "/v1/images/edits"])
 def test_the_address_may_be_given_in_part(path):
     assert edits_url(f"http://127.0.0.1:8000{path}") == "http://127.0.0.1:8000/v1/images/edits"

@@ -175,8 +175,10 @@ class EditRun:
             if len(tally.failed) <= _FAILURES_SHOWN:
                 log.warning(f"{result.name}: {cause}")
             patience = FAILURES_LATER if proven or tally.made else FAILURES_AT_FIRST
-            if len(streak) >= patience and len(set(streak)) >= photos_needed and done < total:
+            broken = len(streak) >= patience and len(set(streak)) >= photos_needed
+            if (broken or result.ends_run) and done < total:
+                why = f"{len(streak)} edits in a row failed" if broken else "the endpoint takes no more requests"
                 raise EditValError(
-                    f"stopped early, since {len(streak)} edits in a row failed. The last cause: {cause}\n"
+                    f"stopped early, since {why}. The last cause: {cause}\n"
                     f"{folder.path / LOG_FILE} has the details. Repeat the command to go on."
                 )

@@ -32,7 +32,7 @@ class EndpointEditor:
         try:
             reply = self._post(encode(decode(photo)), fields, task.seed)
         except http.HttpError as error:
-            raise EditFailedError(str(error)) from error
+            raise EditFailedError(str(error), ends_run=error.ends_run) from error
         try:
             return Made(checked_png(_image_file(reply)), self._takes_seed)
         except UnreadableImageError as error:

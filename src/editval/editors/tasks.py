@@ -70,6 +70,8 @@ class Result(NamedTuple):
     prepare_seconds: float = 0.0
     #: False when the editor refused the seed.
     seeded: bool = True
+    #: Whether the failure means that further edits would fail too, as when a quota is used up.
+    ends_run: bool = False
 
 
 class Loaded(NamedTuple):
@@ -96,11 +98,11 @@ class Made(NamedTuple):
 
 
 class EditFailedError(Exception):
-    """One edit failed, and the others can go on."""
+    """One edit failed, and the others can go on unless it `ends_run`."""
 
-    def __init__(self, cause: str, detail: str = "") -> None:
-        super().__init__(cause, detail)
-        self.cause, self.detail = cause, detail
+    def __init__(self, cause: str, detail: str = "", ends_run: bool = False) -> None:
+        super().__init__(cause, detail, ends_run)
+        self.cause, self.detail, self.ends_run = cause, detail, ends_run
 
 
 class Editor(Protocol):

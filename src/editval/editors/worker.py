@@ -83,5 +83,5 @@ class Worker:
                 made: Made = self._host.call("edit", (job.photo, task, state), timeout)
                 result = Result(task.name, made.png, seeded=made.seeded)
             except EditFailedError as error:
-                result = Result(task.name, None, error=error.cause, detail=error.detail)
+                result = Result(task.name, None, error=error.cause, detail=error.detail, ends_run=error.ends_run)
             yield result._replace(seconds=time.perf_counter() - started - preparing, prepare_seconds=preparing)
