@@ -1,17 +1,17 @@
 """Adding the `--metrics` to a run's rows. They need no verdict, so every readable output gets them."""
 
-import io
 import json
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image
 
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.methods import Method
 from editval.benchmarks.photos import find_files
 from editval.imaging.decode import open_image, read_bytes
+from editval.imaging.masks import decode_mask
 from editval.metrics.base import Metric, Pictures
 from editval.metrics.choose import has_all
 from editval.model.edits import Edit
@@ -100,8 +100,7 @@ class Measurer:
 
 
 def _open_mask(path: Path) -> Image.Image:
-    """The region to edit is the transparent part of a mask that has one, and otherwise the white part."""
-    grey = open_image(path).convert("L")
-    with Image.open(io.BytesIO(read_bytes(path))) as image:
-        alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-    return grey if alpha is None or alpha.getextrema()[0] == 255 else ImageOps.invert(alpha)
+    try:
+        return decode_mask(read_bytes(path))
+    except UnreadableImageError as error:
+        raise UnreadableImageError(f"the mask {path}: {error}") from error
