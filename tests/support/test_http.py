@@ -157,6 +157,13 @@ def test_a_refusal_gives_the_servers_words_and_no_secret():
     assert str(error).endswith("/x answered 401: Incorrect key *** ***")
 
 
+def test_a_short_key_is_hidden_without_garbling_other_words():
+    refusal = (400, b"key x may not set max_tokens")
+    with serving(lambda _: refusal) as server, http.client(5, "x") as client, pytest.raises(http.HttpError) as caught:
+        http.request(client, "GET", server.url)
+    assert str(caught.value).endswith("key *** may not set max_tokens")
+
+
 def test_a_reply_over_the_limit_is_refused():
     error, _ = ask([(200, b"x" * 2**21)], max_bytes=2**20)
     assert "over the limit of 1 MiB" in str(error)

@@ -18,6 +18,8 @@ _NO_CREDIT = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_acti
 #: Google's `"retryDelay": "39s"`, OpenAI's "try again in 1.5s" and Azure's "retry after 20 seconds".
 _PAUSE_IN_BODY = re.compile(r"(?:retryDelay\W{1,6}|(?:try again|retry) (?:in|after) )(\d{1,9}(?:\.\d+)?) ?s", re.I)
 _SHOWN = 300
+#: A text of fewer characters may be part of an ordinary word.
+_SHORT = 8
 
 
 class HttpError(EditValError):
@@ -63,9 +65,10 @@ def refusal(place: str, response: httpx2.Response, request: httpx2.Request) -> H
 
 def without_secrets(text: str, request: httpx2.Request) -> str:
     keys = (request.headers.get("Authorization", "").partition(" ")[2], request.headers.get("api-key"))
-    in_address = [value for value in (request.url.password, *request.url.params.values()) if len(value) >= 8]
+    in_address = [value for value in (request.url.password, *request.url.params.values()) if len(value) >= _SHORT]
     for secret in filter(None, (*keys, *in_address)):
-        text = text.replace(secret, "***")
+        # A local server's stand-in key, such as "x", must not garble the words that hold it.
+        text = re.sub(re.escape(secret) if len(secret) >= _SHORT else rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
     return text
 
 
