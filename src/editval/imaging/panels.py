@@ -1,4 +1,4 @@
-"""The edited picture inside an output that holds more: the source beside it, a prompt card, a caption bar or padding."""
+"""The edited picture in an output that holds more: the source beside it, a prompt card, a caption bar or padding."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -12,7 +12,7 @@ from editval.model.arrays import Floats
 from editval.model.boxes import Box
 
 _COARSE, _FINE, _COLOUR, _SEARCHED = 16, 48, 96, 384
-#: The `likeness` at which a whole output is plainly one picture of the scene, and at which a part of it shows the scene.
+#: The `likeness` at which a whole output is plainly one picture of the scene, and at which a part shows it.
 _PLAINLY_WHOLE, _SHOWS_SCENE = 0.7, 0.45
 #: A part must fit the source this much better than the whole output does.
 _CLEARLY_BETTER = 0.15
@@ -142,7 +142,7 @@ class _Sheet:
         return max(inner, default=0) > _CLEAR_SEAM or abs(_area(rect) / _area((0, 0, *self._output.size)) - 0.5) < 0.01
 
     def within_bars(self, whole: float) -> _Rect | None:
-        """For a picture too changed to match its source: what bars leave, if that has the source's shape or is square."""
+        """For a picture too changed to match its source: what bars leave, if that is square or the source's shape."""
         (x1, x2), (y1, y2) = self._across.between_bars(), self._down.between_bars()
 
         def is_usual(aspect: float) -> bool:

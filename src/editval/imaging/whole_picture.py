@@ -27,7 +27,7 @@ _EXACT_SHIFT, _EXACT_SHARE, _EXACT_ERROR = 10, 0.04, 2.5
 
 
 def lost_scene(source: Image.Image, output: Image.Image) -> str | None:
-    """What the output is in place of the scene: "a blur", "noise", "a text card" or "blank". None if it is a picture."""
+    """What stands in place of the scene: "a blur", "noise", "a text card" or "blank". None if it is a picture."""
     if _grain(output) > max(_DROWNING_GRAIN, 3 * _grain(source)):
         return "noise"
     before, after = small(source, _SIDE), small(output, _SIDE)

@@ -18,7 +18,7 @@ def words(*names: str) -> frozenset[str]:
 
 
 @cache
-def any_of(*names: str) -> str:
+def _any_of(*names: str) -> str:
     """A pattern for any entry of the named lists as whole words, the longest first."""
     entries = sorted(words(*names), key=lambda entry: (-len(entry), entry))
     return rf"(?:\b(?:{'|'.join(map(re.escape, entries))})(?![\w']))"
@@ -27,7 +27,15 @@ def any_of(*names: str) -> str:
 @cache
 def pattern(text: str) -> re.Pattern[str]:
     """A regular expression in which `<color|shade>` stands for any entry of those lists."""
-    return re.compile(re.sub(r"(?<!\?P)<([a-z_|]+)>", lambda names: any_of(*names[1].split("|")), text))
+    return re.compile(re.sub(r"(?<!\?P)<([a-z_|]+)>", lambda names: _any_of(*names[1].split("|")), text))
+
+
+def first_word(text: str) -> str:
+    return text.partition(" ")[0].rstrip(",:")
+
+
+def joined(*parts: str | None) -> str:
+    return " ".join(filter(None, parts))
 
 
 def whole(expression: str, text: str) -> re.Match[str] | None:
@@ -54,7 +62,14 @@ def results_of_verbs() -> dict[str, str]:
 
 
 def participle(verb: str) -> str:
-    return re.sub(r"(?<=[^aeiou])y$", "i", verb).removesuffix("e") + "ed"
+    doubled = re.sub(r"^([^aeiou]*[aeiou])([^aeiouwxy])$", r"\1\2\2", verb)
+    return re.sub(r"(?<=[^aeiou])y$", "i", doubled).removesuffix("e") + "ed"
+
+
+@cache
+def opposites() -> dict[str, str]:
+    pairs = [entry.split() for entry in words("opposites")]
+    return {one: other for pair in pairs for one, other in (pair, pair[::-1])}
 
 
 @cache
@@ -63,10 +78,9 @@ def states_of_marks() -> dict[str, tuple[str, str]]:
     return {mark: (there, gone) for mark, there, gone in map(str.split, words("marks"))}
 
 
-def base_of(word: str, verbs: frozenset[str]) -> str | None:
-    """The one of `verbs` that `word` is a form of: "sit" for "sits" and "sitting"."""
+def base_of(word: str, *lists: str) -> str | None:
+    """The verb of those lists that `word` is a form of: "sit" for "sits" and "sitting"."""
     stem = re.sub(r"(?:ing|es|s)$", "", word)
-    forms = (
-        (word,) if stem == word else (word, f"{stem}e", stem, re.sub(r"(.)\1$", r"\1", stem), re.sub("y$", "ie", stem))
-    )
-    return next((form for form in (*forms, re.sub("ies$", "y", word)) if form in verbs), None)
+    undoubled, in_ie = re.sub(r"(.)\1$", r"\1", stem), re.sub("y$", "ie", stem)
+    forms = (word,) if stem == word else (word, f"{stem}e", stem, undoubled, in_ie)
+    return next((form for form in (*forms, re.sub("ies$", "y", word)) if form in words(*lists)), None)

@@ -2,25 +2,35 @@
 
 import unicodedata
 
-from editval.judges.standard.understanding.lexicon import pattern, starts, within, without, words
+from editval.judges.standard.understanding.lexicon import pattern, starts, whole, within, without, words
+from editval.judges.standard.understanding.requests import Request
 
-#: In characters. The longest instructions of the public benchmarks have about a third of this.
+#: In characters.
 LONGEST_INSTRUCTION = 2000
-#: More than this many changes cannot be told apart in one picture.
+#: More changes than this cannot be told apart in one picture.
 MOST_REQUESTS = 6
 
 _QUOTED = r""""[^"]+"|(?:^| )'[^']+'(?!\w)"""
-_COUNT = r"(?:<number>|\d+)(?![\w-])(?! (?:years?|degrees?|percent|times|feet|foot|meters?|inch|inches|cm|kg|am|pm|o'clock|bit|story|tier)\b| ?%)"
+_LETTERING = (
+    rf"{_QUOTED}|<lettering>|^(?:write|type|print|label|translate(?! the \w+ to the))\b|\bnumber \d|\bsign reading\b"
+)
+_NOT_LETTERING = r"""["'][^"']+["'] style|style of ["'][^"']+["']|<determiner> number of|to read (?:an?|the|his|her) """
+_UNITS = r"(?:years?|degrees?|percent|times|feet|foot|meters?|inch|inches|cm|kg|am|pm|o'clock|bit|legs|hands|halves)\b"
+_COUNT = rf"(?:<number>|(?<![\w.-])\d+)(?![\w°-])(?! {_UNITS}| ?%)"
+_COUNTING = (
+    r"\b(?:only|just|exactly|but) (?:one|a single)\b|\b(?:number|count|amount) of\b|\b(?:fewer|as many)\b"
+    rf"|\b(?:second|third|fourth|fifth) [\w ]+ from the\b|{_COUNT}"
+)
+_OBJECT_KINDS = ("object_addition", "positional_addition", "alter_parts", "object_removal")
 
 
 class Refusal(Exception):
     """Its message completes "The local judge ..."."""
 
 
-def check_text(text: str) -> None:
+def check_language(text: str) -> None:
     """Of the whole instruction, once tidied."""
-    letters = [letter for letter in text if letter.isalpha()]
-    if not letters:
+    if not any(letter.isalpha() for letter in text):
         raise Refusal("was given no instruction in words")
     unquoted = without(_QUOTED, text)
     tokens = pattern(r"\w+").findall(unquoted)
@@ -32,19 +42,19 @@ def check_text(text: str) -> None:
 
 def check_clause(clause: str) -> None:
     """Of a clause that asks for something."""
-    unstyled = without(
-        r"""["'][^"']+["'] style|style of ["'][^"']+["']|<determiner> number of|\w+ to read (?:an?|the|his|her) """,
-        clause,
-    )
-    if within(
-        rf"{_QUOTED}|<lettering>|^(?:write|type|print|label|translate(?! the \w+ to the))\b|\bnumber \d|\bsign reading\b",
-        unstyled,
-    ):
+    if within(_LETTERING, without(_NOT_LETTERING, clause)):
         raise Refusal("cannot read lettering")
-    there_already = rf"\b(?:the|these|those|all|both|his|her|its|their|on|with|in|into) {_COUNT}(?<!into )"
-    counted = without(there_already, clause.replace(" with ", " with  ") if starts("replace|swap", clause) else clause)
-    if within(
-        rf"\b(?:only|just|exactly|but) (?:one|a single)\b|\b(?:number|count|amount) of\b|\b(?:fewer|as many)\b|{_COUNT}",
-        counted,
-    ):
+    # "The two signs" are there already, and need no counting.
+    if within(_COUNTING, without(rf"\b(?:the|these|those|all|both|his|her|its|their|on|in) {_COUNT}", clause)):
         raise Refusal("cannot count")
+
+
+def is_sound(request: Request) -> bool:
+    """Whether its names look like names. A reading that has swallowed part of a sentence into one is wrong."""
+    names = (request.subject, request.target) if request.kind in _OBJECT_KINDS else (request.subject,)
+    swallowed = r"(?<!\bof )\b(?:the|an?|his|her|its|their)\b(?!-)|\b(?:is|are|was|be|should|not|it|add|remove)\b|'s$"
+    if any(within(swallowed, name) or starts(r"<preposition>(?!-)", name) for name in names):
+        return False
+    return not whole(
+        r"(?:an? )?(?:better|nicer|nice|good|great|different|another|else|something.*|other|new)?", request.target
+    )
