@@ -24,5 +24,6 @@ def _own_cache(tmp_path_factory):
     os.environ["EDITVAL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["EDITVAL_EDITS_URL"] = "http://127.0.0.1:1/object.json"
     os.environ["EDITVAL_PHOTOS_URL"] = "http://127.0.0.1:1/train2017"
+    os.environ["EDITVAL_IMGEDIT_URL"] = "http://127.0.0.1:1/basic_edit.json"
     for protocol in ("VIESCORE", "IMGEDIT"):
         os.environ[f"EDITVAL_{protocol}_RUBRIC_URL"] = "http://127.0.0.1:1/rubric"

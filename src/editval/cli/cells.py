@@ -41,5 +41,5 @@ def described(measure: Measure) -> str:
 
 
 def in_sentence(title: str) -> str:
-    """ "Mean of all types" starts with a small letter there, and "DINO similarity" does not."""
-    return title[0].lower() + title[1:] if title[1:2].islower() else title
+    """ "Mean of all types" starts with a small letter there, and "DINO similarity" and "ImgEdit score" do not."""
+    return title[0].lower() + title[1:] if title.partition(" ")[0][1:].islower() else title
