@@ -7,6 +7,7 @@ from pathlib import Path
 
 import published_samples as samples
 import pytest
+from chat_server import ok
 from loopback import serving
 from published_samples import save
 from tiny_benchmark import picture
@@ -51,8 +52,7 @@ def follow(name, files, scoring, *, reply="", lost=None):
     """Run one benchmark's commands on local `files`, with a judge that always gives `reply`, and one output `lost`."""
     Path("my_editor.py").write_text(blocks("tables.md", "python")[0])
     (block,) = (block for block in blocks("published-benchmarks.md", "sh") if f"--benchmark {name}" in block)
-    answer = {"model": "judge", "choices": [{"index": 0, "message": {"content": reply}, "finish_reason": "stop"}]}
-    with serving(lambda request: (200, json.dumps(answer).encode(), {"Content-Type": "application/json"})) as server:
+    with serving(lambda request: ok(reply)) as server:
         without_models = re.sub(r"https://\S+", server.url, block).replace(",clip_i,dino,clip_t", "")
         edit, inspect, score, report = without_models.replace("\\\n", "").splitlines()
         run(f"{edit} {files}")
