@@ -1,27 +1,19 @@
 import csv
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from helpers import editval
 from made_up_runs import OLD_RULES, edit_list, manifest_for, random_rows, row, save_run
-from markdown_it import MarkdownIt
-from markupsafe import escape
+from pages.sites import table
 
 from editval import report
 from editval.pages import published
+from editval.store.guards import sole_writer
 from editval.store.runs import read_run
 from editval.support.errors import InputError
 
 EDITS = edit_list()
-AWKWARD = ["=SUM(A1:A9)", r"[a]_b & 50% #1 $x$ {y} ~^\input{z}", "*a* | <i>b</i> `c` [d](e)", 'café, "quoted"']
-
-
-def table(site, name="automatic"):
-    with (site / "tables" / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def contents(site):
@@ -31,15 +23,6 @@ def contents(site):
 @pytest.fixture
 def run(tmp_path):
     return save_run(tmp_path / "run", random_rows("a", EDITS, 0.7), pictures=True)
-
-
-@pytest.fixture(scope="module")
-def awkward(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("awkward")
-    edits = EDITS + edit_list(["shape"])
-    rows = [r for name in AWKWARD for r in random_rows(name, edits, 0.5)]
-    rows[0] = row(AWKWARD[0], edits[0], "error")
-    return report(save_run(folder / "run", rows), folder / "site").parent
 
 
 def test_figures_come_from_the_verdicts_not_from_the_summary(run, tmp_path):
@@ -75,31 +58,6 @@ def test_unlike_runs_and_selections_get_their_own_ranks(run, tmp_path, caplog):
     assert "ranked apart" in caplog.text
 
 
-def test_names_stay_text_in_csv_and_markdown(awkward):
-    names = {r["Method"] for r in table(awkward)[:4]}
-    assert names == {"'=SUM(A1:A9)", *AWKWARD[1:]}
-    html = MarkdownIt("commonmark").enable("table").render((awkward / "tables/automatic.md").read_text())
-    for name in AWKWARD:
-        assert f">{escape(name)}</td>".replace("&#34;", "&quot;") in html
-
-
-def test_latex_is_escaped(awkward):
-    text = (awkward / "tables/automatic.tex").read_text()
-    assert r"{[}a{]}\_b \& 50\% \#1 \$x\$ \{y\} \textasciitilde{}\textasciicircum{}\textbackslash{}input\{z\} &" in text
-    assert [text.count(rule) for rule in (r"\toprule", r"\midrule", r"\bottomrule")] == [1, 1, 1]
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_latex_compiles(awkward, tmp_path):
-    tables = "".join(path.read_text() for path in sorted((awkward / "tables").glob("*.tex")))
-    paper = rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{tables}\end{{document}}"
-    (tmp_path / "paper.tex").write_text(paper)
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout
-    assert "Overfull" not in done.stdout
-
-
 def test_writing_again_gives_the_same_site_and_keeps_other_files(run, tmp_path):
     site = tmp_path / "site"
     expected = contents(report(read_run(run), tmp_path / "fresh").parent)
@@ -117,8 +75,40 @@ def test_writing_again_gives_the_same_site_and_keeps_other_files(run, tmp_path):
 
 def test_a_folder_that_is_not_a_report_is_left_alone(run):
     before = contents(run)
-    assert "left alone" in editval("report", run, "--out", run, status=2).stderr
+    with pytest.raises(InputError, match="left alone"):
+        report(run, run)
     assert contents(run) == before
+
+
+def test_a_second_writer_is_refused_and_deletes_nothing(run, tmp_path):
+    site = report(run, tmp_path / "site").parent
+    other = save_run(tmp_path / "other", random_rows("b", EDITS[:1], 1), pictures=True)
+    with sole_writer(site):
+        before = contents(site)
+        with pytest.raises(InputError, match="another editval is writing"):
+            report(other, site)
+        assert contents(site) == before
+
+
+def test_a_link_that_leads_to_itself_is_no_study(run, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(InputError, match="loop"):
+        report(run, tmp_path / "site", study=tmp_path / "loop")
+
+
+def test_a_moved_project_keeps_its_gallery(tmp_path, caplog):
+    rows = random_rows("a", EDITS[:3], 0.5)
+    run = save_run(tmp_path / "project/runs/first", rows, pictures=True)
+    expected = contents(report(run, tmp_path / "before").parent)
+    (tmp_path / "deeper").mkdir()
+    moved = (tmp_path / "project").rename(tmp_path / "deeper/renamed")
+    # Other pictures at the old paths must not be taken for the run's.
+    save_run(tmp_path / "project/runs/first", rows, pictures=True)
+    for path in (tmp_path / "project/runs/first-files").rglob("*.png"):
+        path.write_bytes(path.read_bytes() + b"changed")
+    assert contents(report(moved / "runs/first", tmp_path / "after").parent) == expected
+    assert len(list((tmp_path / "after/images").iterdir())) == 6
+    assert "lacks" not in caplog.text
 
 
 def test_images_that_are_gone_or_changed_are_not_shown(run, tmp_path, caplog):
@@ -127,7 +117,7 @@ def test_images_that_are_gone_or_changed_are_not_shown(run, tmp_path, caplog):
     outputs[1].write_bytes(outputs[2].read_bytes())
     report(run, tmp_path / "site")
     assert len(list((tmp_path / "site/images").iterdir())) == 4 + 24 - 2
-    assert "lacks 2 images" in caplog.text
+    assert "lacks 2 images, gone or changed" in caplog.text
 
 
 def test_a_methods_own_wording_and_settings_are_shown(tmp_path):

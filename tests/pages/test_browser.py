@@ -1,22 +1,25 @@
 """The report in real Chromium. Every test also fails on a console error, a broken file or an outside request."""
 
+import json
+import math
 import shutil
 import threading
 from functools import partial
+from html import unescape
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import combinations
+from pathlib import Path
 
 import pytest
-from made_up_runs import edit_list, random_rows, row, save_run
+from made_up_runs import edit_list, random_rows, save_run
+from pages.sites import MARKUP, free_text_site, official_site
 from playwright.sync_api import expect
 from study_support import chromium
 
 from editval import report
-from editval.model.edits import Edit
-from editval.model.records import MarkedBox
-from editval.vocabulary.edit_types import PUBLISHED_TYPES
+from editval.vocabulary.edit_types import EDIT_TYPES
 
-MARKUP = "</script><img src=x onerror=console.error(1)> & #?"
-EDITS = [*edit_list([*PUBLISHED_TYPES, "shape"]), Edit(MARKUP, "color", "0", MARKUP)]
+RELEASED = Path(__file__).parents[1] / "released" / "version_1"
 COLUMNS = [
     "Object Addition",
     "Object Replacement",
@@ -29,18 +32,12 @@ COLUMNS = [
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
-    rows = [row("model-10", edit, edit.edit_type != "size") for edit in EDITS]
-    rows += [
-        row("model-9", edit, edit.edit_type == "size" or "missing" * (edit.image_id == "3") or False) for edit in EDITS
-    ]
-    rows += [row(MARKUP, e, "missing" if e.edit_type == "size" else True, reason=MARKUP) for e in EDITS]
-    rows += random_rows("blank", EDITS, 0, kept=1)
-    boxes = [MarkedBox(image=side, label=side, box=(0.25, 0.5, 0.75, 1)) for side in ("source", "edited")]
-    rows[20] = row("model-10", EDITS[20], True, confidence=0.51, reason="a near thing", boxes=boxes, preserved=False)
-    return report(
-        save_run(folder / "run", rows, controls=["blank"], pictures=True), folder / "site", title=MARKUP
-    ).parent
+    return official_site(tmp_path_factory.mktemp("official"))
+
+
+@pytest.fixture(scope="module")
+def free_text(tmp_path_factory):
+    return f"{free_text_site(tmp_path_factory.mktemp('free')).as_uri()}/"
 
 
 @pytest.fixture(scope="module")
@@ -101,15 +98,175 @@ def test_sorting_keeps_sections_apart_and_gaps_last(visit):
     assert names(page, "#view-human .quoted")[0] == "Pix2Pix"
 
 
-def test_the_switch_shows_one_table_at_a_time(visit):
+def test_the_chosen_table_is_in_the_address_with_its_own_gaps(visit):
     page = visit()
-    for label, words in (
-        ("All types", "Unvalidated"),
-        ("Preservation", "acme/dino"),
-        ("Clean success", "both preserved"),
+    shown, gaps = page.locator("#automatic .view:visible"), page.locator(".gaps:visible")
+    expect(gaps).to_contain_text("Applied (Average of six types)")
+    for label, words, measure in (
+        ("All types", "Unvalidated", "Applied ("),
+        ("Preservation", "acme/dino", None),
+        ("Clean success", "both preserved", "Clean success (Average of six types)"),
     ):
         page.locator("#automatic").get_by_label(label, exact=True).check()
-        expect(page.locator("#automatic .view:visible")).to_contain_text(words)
+        expect(shown).to_contain_text(words)
+        expect(gaps).to_contain_text([measure] if measure else [])
+    assert page.url.endswith("#automatic?table=clean-success")
+    page.get_by_role("link", name="What was run").click()
+    expect(page.locator("#provenance-title")).to_be_in_viewport()
+    assert page.url.endswith("#provenance?table=clean-success")
+    expect(visit("#provenance?table=clean-success").locator("#view-clean-success")).to_be_visible()
+    expect(visit("#automatic?table=gone").locator("#view-automatic")).to_be_visible()
+
+
+def test_back_closes_the_picture_and_keeps_ones_place(visit):
+    page = visit("#gallery?verdict=applied")
+    page.get_by_role("button", name="Show more").click()
+    cards, picture, viewer = (
+        page.locator(".edit").count(),
+        page.locator(".edit button").last,
+        page.get_by_role("dialog"),
+    )
+    picture.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+
+    def expect_the_same_place():
+        expect(page).to_have_url(page.url.partition("#")[0] + "#gallery?verdict=applied")
+        expect(viewer).to_be_hidden()
+        expect(page.locator(".edit")).to_have_count(cards)
+        page.wait_for_function("place => Math.abs(scrollY - place) < 2", arg=place)
+
+    picture.click()
+    address, caption = page.url[page.url.index("#") :], viewer.inner_text()
+    page.go_back()
+    expect_the_same_place()
+    page.go_forward()
+    expect(viewer).to_be_visible()
+    viewer.get_by_role("button", name="Close").click()
+    expect_the_same_place()
+    page.locator(".edit header a").last.evaluate("link => link.click()")
+    expect(page.locator(".edit")).to_have_count(1)
+    page.go_back()
+    expect_the_same_place()
+
+    linked = visit(address)
+    assert linked.get_by_role("dialog").inner_text() == caption
+    linked.keyboard.press("Escape")
+    expect(linked).to_have_url(page.url)
+
+
+def test_back_from_a_cell_returns_to_its_table(visit):
+    page = visit("#automatic?table=clean-success")
+    cell = page.locator("#view-clean-success td a").first
+    cell.click()
+    expect(cell).not_to_be_in_viewport()
+    page.go_back()
+    expect(cell).to_be_in_viewport()
+
+
+_EVERY_CELL = """async () => {
+    const found = [];
+    for (const link of document.querySelectorAll(".leaderboard td a")) {
+        const shown = new Promise((resolve) => addEventListener("hashchange", resolve, {once: true}));
+        history.replaceState(null, "", "#top");
+        location.replace(link.href);
+        await shown;
+        const outputs = [...document.querySelectorAll(".output b")].map((name) => name.textContent);
+        const [, n] = link.parentElement.textContent.match(/n (\\d+)/);
+        found.push([link.closest(".view").id, link.closest("tr").dataset.name, Number(n), outputs]);
+    }
+    return found;
+}"""
+
+
+def test_every_cell_opens_exactly_its_outputs(visit, free_text):
+    cells = visit(base=free_text).evaluate(_EVERY_CELL)
+    assert {view for view, *_ in cells} == {
+        f"view-{name}" for name in ("automatic", "preservation", "clean-success", "overview", "settings")
+    }
+    for view, name, n, outputs in cells:
+        if view == "view-settings":
+            assert outputs == [f"swept · {name}"] * n
+        elif name == "swept":
+            assert sorted(outputs) == ["swept · s=1"] * n + ["swept · s=2"] * n
+        else:
+            assert outputs == [name] * n
+
+
+def test_a_free_text_gallery_shows_instructions_metrics_and_what_is_not_preserved(visit, free_text):
+    page = visit("#gallery?edit=e0-1&method=plain", free_text)
+    expect(page.locator(".edit header")).to_contain_text("change the weather of photo 1weather · id e0-1")
+    expect(page.locator(".output .metric")).to_have_text(["L1 0.125"])
+    expect(page.locator("#gallery-metrics")).to_have_text("L1: lower is better; compared with the source.")
+    expect(page.get_by_label("Class")).to_be_hidden()
+    page.get_by_role("link", name="Show all edits").click()
+    page.get_by_label("Order").select_option(label="Worst L1 first")
+    expect(page.locator(".output .metric").first).to_have_text("L1 0.5")
+    page.locator("#filters").get_by_label("Preservation").select_option(label="Not preserved")
+    expect(page.locator("#gallery-count")).to_have_text("5 of 6 edits, 5 outputs.")
+    expect(page.locator(".output .damaged")).to_have_count(5)
+
+
+def test_links_of_the_first_release_show_the_same_outputs(visit, tmp_path):
+    expected = json.loads((RELEASED / "expected.json").read_text())
+    links = [*map(unescape, expected["gallery_links"]), *(f"#gallery?edit={key}" for key in expected["gallery_ids"])]
+    seen = []
+    for folder in (RELEASED / "report", report(RELEASED / "run", tmp_path / "site", image_size=32).parent):
+        page = visit(base=f"{folder.as_uri()}/")
+        seen.append(page.evaluate(_FOLLOW_LINKS, links))
+    assert seen[0] == seen[1]
+    assert all(seen[1])
+
+
+_FOLLOW_LINKS = """async (links) => {
+    const found = [];
+    for (const link of links) {
+        const shown = new Promise((resolve) => addEventListener("hashchange", resolve, {once: true}));
+        location.hash = link;
+        await shown;
+        found.push([...document.querySelectorAll(".edit h3, .output b, .edit img")].map((node) =>
+            node.textContent || node.getAttribute("src")));
+    }
+    return found;
+}"""
+
+
+def test_exports_download_from_disk_and_leave_the_page(visit, site):
+    page = visit()
+    for name in ("automatic.csv", "automatic.md", "automatic.tex", "paper.tex"):
+        with page.expect_download() as download:
+            page.locator(f"a[href='tables/{name}']").click()
+        assert download.value.suggested_filename == name
+        assert download.value.path().read_bytes() == (site / "tables" / name).read_bytes()
+    assert [other.url for other in page.context.pages] == [f"{site.as_uri()}/index.html"]
+
+
+_IS_UNCOVERED = """(node) => {
+    const box = node.getClientRects()[0];
+    const places = [[box.left + 3, box.top + 8], [box.right - 3, box.top + 8]];
+    return places.every(([x, y]) => node.contains(document.elementFromPoint(x, y)));
+}"""
+
+
+def test_twelve_long_names_on_a_phone(visit, tmp_path):
+    edits = edit_list(EDIT_TYPES[:8], photos=2)
+    same = random_rows("", edits, 0.5)
+    long_names = [f"a-rather-long-name-of-an-editor_checkpoint-{number}000" for number in range(12)]
+    rows = [own.model_copy(update={"method": name}) for name in long_names for own in same]
+    folder = report(save_run(tmp_path / "run", rows), tmp_path / "site").parent
+    page = visit(base=f"{folder.as_uri()}/", viewport={"width": 390, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    focused = f"() => ({_IS_UNCOVERED})(document.activeElement)"
+    page.locator("#view-automatic .scroll").focus()
+    stops = 1 + 10 + len(long_names)
+    for key in ["Tab"] * stops + ["Shift+Tab"] * (stops - 1):
+        page.keyboard.press(key)
+        page.wait_for_function(focused, timeout=5000)
+    page.locator("#view-automatic tr").last.evaluate("row => row.scrollIntoView({block: 'center'})")
+    page.wait_for_function(f"() => ({_IS_UNCOVERED})(document.querySelector('#view-automatic thead button'))")
+
+    badges = page.locator(".badge").evaluate_all("all => all.map(b => b.getBoundingClientRect()).map(b => [b.x, b.y])")
+    assert len(badges) == 12
+    assert min(math.dist(*pair) for pair in combinations(badges, 2)) >= 20
 
 
 def test_filters_narrow_the_gallery_and_survive_a_reload(visit):
@@ -231,7 +388,7 @@ def test_a_copy_under_a_subpath_of_a_server_has_every_file(visit, site, tmp_path
             page = visit("#gallery", base)
             page.locator(".edit img").first.evaluate("image => image.decode()")
             links = page.locator("a:not([href^='#'], [href^='https:'])").evaluate_all("all => all.map(a => a.href)")
-            assert len(links) == 16
+            assert len(links) == 21
             assert all(link.startswith(base) and page.request.get(link).ok for link in links)
         finally:
             server.shutdown()

@@ -107,8 +107,11 @@ def _six_types(family: Family) -> Table:
 def _section(group: Group, measure: str, columns: list[Column], key: str) -> Section:
     ranking = next(column for column in columns if (column.kind, column.key) == ("average", key))
     rows = [group.row(name, [group.cell(name, measure, column) for column in columns]) for name in group.methods]
-    note = group.note if ranking == columns[-1] else f"{group.note} In the order of “{ranking.title}”.".strip()
-    section = Section(group.title, note, rows, group.kind)
+    notes = [group.note, *[f"In the order of “{ranking.title}”."] * (ranking != columns[-1])]
+    if group.kind == "ranked" and all(row.cells[columns.index(ranking)].score is None for row in rows):
+        noun = group.board.manifest.benchmark.grouping.noun
+        notes.append(f"Not ranked: “{ranking.title}” needs a score in every {noun} of it, and no method has that.")
+    section = Section(group.title, " ".join(notes).strip(), rows, group.kind)
     section.order_by(columns, ranking)
     section.gaps = gaps_in(section, group, measure, key)
     return section

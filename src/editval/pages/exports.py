@@ -21,7 +21,7 @@ def as_csv(table: Table) -> str:
     header += [f"{title} judged" for title in titles]
     writer.writerow(["Method", "Rank", "Section", *map(safe_cell, header), "Submitted", "Raters", "Notes"])
     for section in table.sections:
-        notes = safe_cell(" ".join([section.note, *table.notes]).strip())
+        notes = safe_cell(" ".join([section.note, table.caption, *table.notes]).strip())
         for row in section.rows:
             figures = [value for cell in row.cells for value in _csv_values(cell)]
             figures += [_rounded(cell.judged) for cell in row.cells]

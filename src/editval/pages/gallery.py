@@ -43,7 +43,7 @@ def gallery_script(boards: Sequence[Board], thumbnails: Mapping[str, Thumbnail])
         for measure in (measure for measure in figures.measures.values() if measure.kind in ("grade", "metric")):
             numbers[measure.name] = len(metrics)
             metrics.append(
-                measure.model_dump(include={"name", "title", "higher_is_better"}) | {"about": describe(measure)}
+                measure.model_dump(include={"name", "title", "kind", "higher_is_better"}) | {"about": describe(measure)}
             )
         entries, rows = {entry.name: entry for entry in board.entries}, scores.split(board.rows, "method")
         for entry in (entries[name] for name in figures.methods):

@@ -25,7 +25,8 @@ def gaps_in(section: Section, group: Group, measure_name: str, average: str) -> 
         pair = by_names[first, second]
         # The mean of a single category is that category, and preservation has only one mean.
         if gap := pair.differences.get(average) or pair.leading:
-            pairs.append((first, second, gap))
+            partly = ", on the edits that both have" * (not pair.same_edits)
+            pairs.append((first, second, gap._replace(words=gap.words + partly)))
     if not pairs:
         return None
     ends = [abs(end) for _, _, gap in pairs for end in (gap.low, gap.high, gap.difference) if end]

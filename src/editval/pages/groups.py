@@ -17,6 +17,7 @@ from editval.support.redact import redact_text
 
 #: How the gallery and the table of settings call the output whose file names no setting.
 UNNAMED = "(unnamed)"
+SNAPSHOTS_DIFFER = "The verdicts come from different snapshots of the judge, which may cause gaps between the methods."
 _MOST_DECIMALS = 6
 
 
@@ -116,7 +117,7 @@ class Family:
 
     @property
     def notes(self) -> list[str]:
-        return self.said_by_boards(lambda board: board.figures.notes)
+        return self.said_by_boards(lambda board: [note.replace("`", "") for note in board.figures.notes])
 
     def said_by_boards(self, sentences: Callable[[Board], list[str]]) -> list[str]:
         """Each sentence once. One that does not hold for every board says which it is of."""
@@ -138,6 +139,11 @@ def board_title(board: Board) -> str:
     judge = "" if protocol.judge == "local" else f", judge {protocol.judge}"
     name = "Official list" if benchmark.official else benchmark.name
     return redact_text(f"{name}, protocol {protocol.name} v{protocol.version}{judge}")
+
+
+def board_snapshots(board: Board) -> list[str]:
+    """The snapshots of a hosted model that gave the board's verdicts."""
+    return sorted({snapshot for method in board.figures.methods.values() for snapshot in method.snapshots})
 
 
 def make_families(boards: Sequence[Board]) -> list[Family]:

@@ -23,6 +23,7 @@ _ESCAPES = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "§": r"\S{}",
     "…": r"\dots{}",
     "–": "--",
+    "-": "-{}",  # before another, with which it would make a dash
     "“": "``",
     "”": "''",
     # After the line break that ends a row, these would be read as its options.
@@ -76,7 +77,7 @@ def as_paper_table(overview: Table, *, intervals: bool) -> str:
             lines.append(" & ".join([latex_text(row_name(row)), *cells]) + r" \\")
         blocks.append((section.title, lines))
     name = table.name.replace("overview", "paper") + "-intervals" * intervals
-    return _float(name, [*headings, *shares], blocks, caption + table.notes + table.footnotes, titled=len(blocks) > 1)
+    return _float(name, [*headings, *shares], blocks, caption + table.footnotes, titled=len(blocks) > 1)
 
 
 def latex_text(text: str) -> str:
@@ -85,7 +86,7 @@ def latex_text(text: str) -> str:
 
     # Every LaTeX has the Latin letters with one accent that western European languages use.
     plain = one_line(unicodedata.normalize("NFC", text))
-    return "".join(c if re.match("[À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]", c) else escaped(c) for c in plain)
+    return re.sub(r"-(?=-)|[^-À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]", lambda found: escaped(found[0]), plain)
 
 
 def _float(

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from editval.model.summary import Measure
 from editval.pages.gaps import gaps_in
-from editval.pages.groups import Family, Group, describe
+from editval.pages.groups import SNAPSHOTS_DIFFER, Family, Group, board_snapshots, describe
 from editval.pages.table import Column, Section, Table
 
 _KINDS = ("grade", "success", "preservation", "metric")
 _PRESERVATION = ("subject_kept", "rest_kept", "dino_similarity", "preserved")
 _MEANINGS = {
-    "applied": "Applied is the share of edits made, and a missing or unreadable output is a failure.",
-    "clean": "Clean success is the share applied with the subject and the rest both preserved.",
-    "preserved": "Preserved is the share of judged outputs that keep both the subject and the rest.",
+    "applied": "Applied is the share of edits made; a missing output is a failure.",
+    "preserved": "Preserved is the share of judged outputs that keep the subject and the rest of the image.",
+    "clean": "A clean success is both.",
 }
 
 
@@ -24,23 +24,27 @@ def overview_table(family: Family) -> Table:
     """A line for each method, with success beside preservation and metrics. The table for a paper is made from it."""
     measures, ranking = family.measures, family.boards[0].figures.measure
     rankings = {board.figures.measure for board in family.boards}
-    names = sorted(measures, key=lambda name: (_KINDS.index(measures[name].kind), name.endswith("_kept")))
-    columns = [measure_column(name, measures[name]) for name in names if name != "dino_similarity" or name in rankings]
+    names = sorted(measures, key=lambda name: _KINDS.index(measures[name].kind))
+    details = set(_PRESERVATION) - {"preserved"} - rankings
+    columns = [measure_column(name, measures[name]) for name in names if name not in details]
     sections = []
     for group in family.groups:
         section, figures = _section(group, columns), group.board.figures
         for row in section.rows:
             row.rank = group.methods[row.name].rank
         if group.kind == "ranked":
-            section.note = f"{group.note} {_averaging(group)} Ranked by {measures[figures.measure].title}.".strip()
+            ranked = f"Ranked by {measures[figures.measure].title}." * any(row.rank for row in section.rows)
+            section.note = " ".join(filter(None, [group.note, _averaging(group), ranked]))
         section.gaps = gaps_in(section, group, figures.measure, group.design.ranked_by)
         sections.append(section)
     grades = [measure for measure in measures.values() if measure.kind == "grade"]
     caption = [f"{m.title} is graded from {m.bounds[0]:g} to {m.bounds[1]:g}." for m in grades if m.bounds]
     caption += [meaning for name, meaning in _MEANINGS.items() if name in measures]
-    metrics = family.said_by_boards(lambda b: [describe(m) for m in b.figures.measures.values() if m.kind == "metric"])
+    caption += family.said_by_boards(lambda b: [describe(m) for m in b.figures.measures.values() if m.kind == "metric"])
+    if any(len(board_snapshots(board)) > 1 for board in family.boards):
+        caption.append(SNAPSHOTS_DIFFER)
     sorted_by = next(column for column in columns if column.key == ranking)
-    return Table("overview", "Overview", " ".join(caption), columns, sections, sorted_by, metrics + family.notes)
+    return Table("overview", "Overview", " ".join(caption), columns, sections, sorted_by, family.notes)
 
 
 def preservation_table(family: Family) -> Iterator[Table]:

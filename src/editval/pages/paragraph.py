@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from editval.model.records import BenchmarkInfo
-from editval.pages.groups import describe, groups_of
+from editval.pages.groups import SNAPSHOTS_DIFFER, board_snapshots, describe, groups_of
 from editval.stats.boards import Board, Entry
 from editval.stats.notes import percent
 from editval.support.names import counted, plural
@@ -58,7 +58,7 @@ def _who(board: Board, editors: list[Entry]) -> Iterator[str]:
         if len(clauses) == 1:
             yield f"{start} {clauses[0]} of {name}, with {photos.replace(' ', ' source ')}."
         else:
-            yield f"{start} these methods with {name}: {'; '.join(clauses)}."
+            yield f"{start} these methods on {name}: {'; '.join(clauses)}."
         if submitted:
             yield "Submitted verdicts are as their authors gave them; we did not see those outputs or judge them again."
         name = "the same list"
@@ -81,7 +81,7 @@ def _judge(board: Board) -> Iterator[str]:
     tool = f"editval {listed(versions)}".strip()
     kind, _, name = protocol.judge.partition(":")
     if kind == "endpoint":
-        snapshots = sorted({snapshot for method in board.figures.methods.values() for snapshot in method.snapshots})
+        snapshots = board_snapshots(board)
         model = f"the hosted model {name.strip()}"
         model += f" (which answered as {listed(snapshots)})" if snapshots not in ([], [name.strip()]) else ""
         if protocol.grades:
@@ -129,7 +129,7 @@ def _ranking(board: Board) -> Iterator[str]:
     figures = board.figures
     measure, noun = figures.measures[figures.measure], figures.benchmark.grouping.noun
     ways = []
-    for group in (group for group in groups_of(board) if group.kind == "ranked"):
+    for group in (group for group in groups_of(board) if any(m.rank for m in group.methods.values())):
         average = group.design.headline
         if measure.kind == "preservation" or average.pooled or len(average.categories) < 2:
             ways.append("the mean over the edits")
@@ -155,8 +155,8 @@ def _limits(board: Board, editors: list[Entry]) -> Iterator[str]:
         yield f"The judge ruled on {percent(1 - skipped / rows)} of the edits; the others are left out{among}."
     if failed := sum(method.counts["error"] for method in methods):
         yield f"The judge failed on {counted(failed, 'output')}, and the figures that include them are incomplete."
-    if len({snapshot for method in figures.methods.values() for snapshot in method.snapshots}) > 1:
-        yield "The verdicts come from different snapshots of the judge, which may cause gaps between the methods."
+    if len(board_snapshots(board)) > 1:
+        yield SNAPSHOTS_DIFFER
     present = {edit.edit_type for edit in board.manifest.benchmark.edits if edit.category in figures.judged_types}
     if protocol.judge != "local":
         yield "editval has not measured this judge's agreement with people."

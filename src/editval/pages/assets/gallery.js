@@ -124,6 +124,7 @@ offer("verdict", Object.entries(VERDICTS).filter(([verdict]) => verdicts.has(ver
 offer("verdict", [...verdicts].every((name) => COUNTED.includes(name)) ? [] : [["counted", "Counted in the scores"]]);
 offer("preserved", measured ? [["no", "Not preserved"], ["yes", "Preserved"]] : []);
 offer("order", [...new Map(metrics.map(({ name, title }) => [`worst:${name}`, `Worst ${title} first`]))]);
+byId("gallery-metrics").textContent = distinct(metrics.map(({ kind, about }) => kind === "metric" && about)).join(" ");
 byId("controls-label").hidden = !methods.some((method) => method.control);
 byId("boxes-label").hidden = !everyOutput.some((output) => output.boxes);
 

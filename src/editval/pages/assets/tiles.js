@@ -57,13 +57,15 @@ function outputTile(edit, output, enlarge) {
   const absent = method.submitted ? "Submitted without images" : "No image";
   const content = output.image ? picture(output.image, `Output of ${name}`, boxesOn("edited", output)) : absent;
   const sure = output.confidence === undefined ? "" : ` · ${Math.floor(100 * output.confidence + 1e-6)}% sure`;
+  const tagsOf = (kind) => (output.metrics ?? []).filter(([index]) => metrics[index].kind === kind).map(metricTag);
   const caption = element(
     "figcaption",
     {},
     element("b", {}, name),
+    ...tagsOf("grade"),
     element("span", { className: `tag verdict ${output.verdict}` }, VERDICTS[output.verdict] + sure),
     output.preserved === false && element("span", { className: "tag damaged" }, "Not preserved"),
-    ...(output.metrics ?? []).map(metricTag),
+    ...tagsOf("metric"),
     output.prompt && element("p", {}, `Asked in other words: “${output.prompt}”`),
     output.reason && element("p", {}, output.reason),
   );

@@ -18,7 +18,8 @@ from editval.support.events import log
 
 FONT_POINTS = 8
 LINE_INCHES = 1.25 * FONT_POINTS / 72
-PNG_DPI = 300
+#: A very large figure gets fewer dots to the inch, so that it fits in memory and in a viewer.
+_DPI, _MOST_PIXELS = 300, 6000
 
 _SIGNATURE = "editval figure"
 #: With no date, the same runs give the same bytes.
@@ -71,7 +72,9 @@ def save_figure(path: Path, draw: Callable[[], Figure], texts: Iterable[str]) ->
     buffer = io.BytesIO()
     with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        draw().savefig(buffer, format=file_format, dpi=PNG_DPI, metadata=_METADATA[file_format], bbox_inches="tight")
+        figure = draw()
+        dpi = min(_DPI, _MOST_PIXELS // max(figure.get_size_inches()))
+        figure.savefig(buffer, format=file_format, dpi=dpi, metadata=_METADATA[file_format], bbox_inches="tight")
     atomic.write_bytes(path, buffer.getvalue())
 
 

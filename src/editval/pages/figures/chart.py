@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from editval.pages.charts import Point, Scatter, scatters, success_measure
 from editval.pages.figures.canvas import Drawn, printable, save_figure, wrap
-from editval.pages.groups import describe
+from editval.pages.groups import SNAPSHOTS_DIFFER, board_snapshots, describe
 from editval.pages.paragraph import listed
 from editval.pages.table import Column
 from editval.stats.boards import Board
@@ -39,7 +39,7 @@ def write_chart(out: Path, boards: Sequence[Board], x: str | None, y: str | None
         panels += scatters(board, *axes)
         measures = [board.figures.measures[name] for name in axes]
         notes += [describe(measure) for measure in measures if measure.kind == "metric"]
-        notes += [note for note in board.figures.notes if "snapshot" in note]
+        notes += [SNAPSHOTS_DIFFER] * (len(board_snapshots(board)) > 1)
     left_out = "; ".join(f"{name} ({why})" for panel in panels for name, why in panel.left_out)
     panels = [panel for panel in panels if panel.points]
     if not panels:
@@ -50,7 +50,9 @@ def write_chart(out: Path, boards: Sequence[Board], x: str | None, y: str | None
 
     first = panels[0]
     caption = [f"{first.y.title} against {first.x.title}, with 95% intervals clustered by photo."]
-    caption.append(f"{first.title}." if len(panels) == 1 else "Each panel's methods are ranked apart from the others'.")
+    caption.append(
+        f"Data: {first.title}." if len(panels) == 1 else "Each panel's methods are ranked apart from the others'."
+    )
     caption += ["A curve joins the settings of one method, labelled with their values."] * any(p.curve for p in points)
     caption += ["Grey crosses are controls, which make no edit."] * any(point.control for point in points)
     if (judged := min(1 if point.y.judged is None else point.y.judged for point in points)) < 1:
@@ -105,7 +107,7 @@ def _draw_panel(axes: Axes, panel: Scatter) -> None:
         labels.append("controls")
     columns = 1 + (len(labels) - 1) // _LEGEND_ROWS
     legend = axes.legend(
-        handles, ["name"] * len(labels), loc="upper left", bbox_to_anchor=(1, 1), frameon=False, ncols=columns
+        handles, ["name"] * len(labels), loc="upper left", bbox_to_anchor=(1.06, 1), frameon=False, ncols=columns
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)  # older versions of matplotlib drop a label that starts with an underscore

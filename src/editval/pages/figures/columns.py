@@ -8,19 +8,27 @@ from editval.pages.charts import is_sweep
 from editval.pages.gallery import gallery_id
 from editval.pages.paragraph import listed
 from editval.stats.boards import Board, Entry
+from editval.stats.notes import some
 from editval.stats.settings import settings_of
 from editval.support.errors import InputError
 
 MAX_COLUMNS = 24
+_CROWDED = 8
 
 
 class GridColumn(NamedTuple):
-    title: str
+    method: str
+    #: "" for a whole method.
+    setting: str
     board: Board
     #: One row for each edit, by its gallery id.
     rows: dict[str, ScoreRow]
     #: Whether some edit has more outputs than the one that is shown.
     first_of_several: bool
+
+    @property
+    def title(self) -> str:
+        return f"{self.method}@{self.setting}" if self.setting else self.method
 
 
 def choose_columns(boards: Sequence[Board], *, controls: Collection[str]) -> tuple[list[GridColumn], list[str]]:
@@ -38,6 +46,17 @@ def choose_columns(boards: Sequence[Board], *, controls: Collection[str]) -> tup
     columns = [column for board, entry in drawable for column in _columns_of(board, entry, by_setting=True)]
     if len(columns) > MAX_COLUMNS:
         columns = [column for board, entry in drawable for column in _columns_of(board, entry, by_setting=False)]
+    return columns, notes
+
+
+def fitting(columns: list[GridColumn], edits: Sequence[str]) -> tuple[list[GridColumn], list[str]]:
+    """A crowded grid loses the columns that are empty in these rows, and then the last ones. The notes say so."""
+    notes = []
+    filled = [column for column in columns if any(key in column.rows and column.rows[key].sha256 for key in edits)]
+    if len(columns) > _CROWDED and 0 < len(filled) < len(columns):
+        empty = [column.title for column in columns if all(column is not other for other in filled)]
+        notes.append(f"Not shown, for having no output for these edits: {some(empty)}.")
+        columns = filled
     if len(columns) > MAX_COLUMNS:
         notes.append(f"Only the first {MAX_COLUMNS} of {len(columns)} methods on the leaderboard are shown.")
     return columns[:MAX_COLUMNS], notes
@@ -57,13 +76,13 @@ def _columns_of(board: Board, entry: Entry, *, by_setting: bool) -> list[GridCol
     keys = {record.id: gallery_id(record, benchmark) for record in benchmark.edits}
     own = [row for row in board.rows if row.method == entry.name]
     settings = settings_of(row.variant for row in own)
-    parts = {f"{entry.name}@{name}": variants for name, variants in settings.items()}
-    if not (by_setting and is_sweep(entry)):
-        parts = {entry.name: [variant for variants in settings.values() for variant in variants]}
+    method = entry.sweep or entry.name
+    if not (by_setting and is_sweep(entry) and entry.setting is None):
+        settings = {entry.setting or "": [variant for variants in settings.values() for variant in variants]}
     columns = []
-    for title, variants in parts.items():
+    for setting, variants in settings.items():
         order = {variant: place for place, variant in enumerate(variants)}
         rows = sorted((row for row in own if row.variant in order), key=lambda row: -order[row.variant])
         first = {keys[row.id]: row for row in rows}
-        columns.append(GridColumn(title, board, first, len(first) < len(rows)))
+        columns.append(GridColumn(method, setting, board, first, len(first) < len(rows)))
     return columns

@@ -35,9 +35,15 @@ class GridRow(NamedTuple):
     tiles: list[Tile]
 
 
-def draw_grid(headings: list[str], rows: list[GridRow]) -> Figure:
-    """Positions are measured from the top left corner, in inches."""
-    titles = [wrap(heading, _CELL - _GAP, _MOST_HEADING_LINES) for heading in headings]
+def draw_grid(headings: list[list[str]], rows: list[GridRow], *, resample: bool) -> Figure:
+    """Each part of a heading starts a line. Without `resample`, the file holds the pictures' own pixels.
+
+    Positions are measured from the top left corner, in inches.
+    """
+    titles = [
+        [line for part in heading if part for line in wrap(part, _CELL - _GAP, _MOST_HEADING_LINES)]
+        for heading in headings
+    ]
     instructions = [wrap(row.instruction, _INSTRUCTION - 2 * _GAP, _MOST_INSTRUCTION_LINES) for row in rows]
     notes = [[wrap(tile.note, _CELL, 2) if tile.note else [] for tile in row.tiles] for row in rows]
     pictures = [_picture_height(row) for row in rows]
@@ -52,6 +58,7 @@ def draw_grid(headings: list[str], rows: list[GridRow]) -> Figure:
     figure = Figure(figsize=(width, height))
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
+    interpolation = "lanczos" if resample else "none"
     for left, lines in zip(lefts, titles, strict=True):
         axes.text(left + _CELL / 2, top - _GAP, "\n".join(lines), ha="center", va="bottom")
     for row, lines, own, picture, row_height in zip(rows, instructions, notes, pictures, heights, strict=True):
@@ -65,7 +72,7 @@ def draw_grid(headings: list[str], rows: list[GridRow]) -> Figure:
                 scale = min(_CELL / tile.content.width, picture / tile.content.height) / 2
                 across, down = scale * tile.content.width, scale * tile.content.height
                 extent = (x - across, x + across, y + down, y - down)
-                axes.imshow(np.asarray(tile.content), extent=extent, aspect="auto", interpolation="auto")
+                axes.imshow(np.asarray(tile.content), extent=extent, aspect="auto", interpolation=interpolation)
             if note:
                 axes.text(x, top + picture + _GAP / 2, "\n".join(note), ha="center", va="top", size="small")
         top += row_height

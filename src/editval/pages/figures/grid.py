@@ -5,7 +5,7 @@ from pathlib import Path
 
 from editval.model.records import ScoreRow
 from editval.pages.figures.canvas import Drawn, save_figure
-from editval.pages.figures.columns import GridColumn, choose_columns
+from editval.pages.figures.columns import GridColumn, choose_columns, fitting
 from editval.pages.figures.draw_grid import PICTURE_PIXELS, GridRow, Tile, draw_grid
 from editval.pages.figures.rows import RowChoice, Shown, choose_rows
 from editval.pages.gallery import gallery_id
@@ -30,6 +30,7 @@ def write_grid(
     }
     columns, left_out = choose_columns(boards, controls=controls)
     chosen, how = choose_rows(edits, columns, choice)
+    columns, crowded_out = fitting(columns, chosen)
     lost: list[str] = []
 
     def picture(digest: str | None) -> Tile:
@@ -57,9 +58,10 @@ def write_grid(
         log.warning(f"the figure lacks {counted(len(lost), 'picture')}, {gone}")
     titles = [column.title for column in columns]
     words = [*titles, *(text for row in rows for text in (row.instruction, *(tile.note for tile in row.tiles)))]
-    save_figure(out, lambda: draw_grid(["Source", *titles], rows), words)
+    headings = [["Source"], *([column.method, column.setting] for column in columns)]
+    save_figure(out, lambda: draw_grid(headings, rows, resample=out.suffix.lower() == ".png"), words)
 
-    caption = ["Each row has an instruction, its source photo and each method's output.", how, *left_out]
+    caption = ["Each row has an instruction, its source photo and each method's output.", how, *left_out, *crowded_out]
     if several := [column.title for column in columns if column.first_of_several]:
         caption.append(f"Where {listed(several)} made several outputs for an edit, the first by name is shown.")
     caption += ["Some methods were given the instruction in other words."] * reworded

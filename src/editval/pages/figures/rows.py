@@ -49,14 +49,17 @@ def choose_rows(edits: dict[str, Shown], columns: Sequence[GridColumn], choice: 
     pool = [key for key in made if runs[key] == most]
     pool.sort(key=lambda key: digest_json([choice.seed, edits[key].id]))
     among = counted(len(pool), "edit")
-    if len(pool) < len(edits):
-        among += f" that {'every method was' if most == len(columns) else 'the most methods were'} scored on"
-        among += " and that have an output" * (len(made) < len(edits))
     if choice.disagree:
-        return _disagreements(pool, columns, choice, among)
-    if len(pool) <= choice.count:
-        return [key for key in edits if key in pool], f"The rows are all of the {among}."
-    return pool[: choice.count], f"The rows are a random sample (seed {choice.seed}) of {choice.count} of the {among}."
+        chosen, how = _disagreements(pool, columns, choice, among)
+    elif len(pool) <= choice.count:
+        chosen, how = [key for key in edits if key in pool], f"The rows are all of the {among}."
+    else:
+        chosen, how = pool[: choice.count], f"The rows are a random sample (seed {choice.seed}) of the {among}."
+    reasons = ["no method has an output for"] * (len(made) < len(edits))
+    reasons += ["fewer of the methods were scored on"] * (len(pool) < len(made))
+    return chosen, how + f" That leaves out the {len(edits) - len(pool)} that {' or that '.join(reasons)}." * bool(
+        reasons
+    )
 
 
 def _disagreements(
