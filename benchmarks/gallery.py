@@ -16,6 +16,7 @@ from editval.model.edits import Edit
 from editval.model.records import MarkedBox
 from editval.support.fingerprint import digest_file
 from editval.vocabulary.edit_types import EDIT_TYPES
+from editval.vocabulary.prompts import worded
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from made_up_runs import manifest_for, random_rows, save_run
@@ -28,7 +29,9 @@ _PICTURES_IN_VIEW = """() => {
 
 def made_up_edits(count: int) -> list[Edit]:
     """Seven edits a photo, like the official list."""
-    return [Edit(f"class {i // 7 % 19}", EDIT_TYPES[i // 3 % 13], str(i // 7), f"target {i}") for i in range(count)]
+    return [
+        worded(Edit(f"class {i // 7 % 19}", EDIT_TYPES[i // 3 % 13], str(i // 7), f"target {i}")) for i in range(count)
+    ]
 
 
 def _run_with_photos(folder: Path) -> Path:

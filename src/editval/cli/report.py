@@ -6,15 +6,10 @@ from typing import Annotated
 import typer
 
 from editval.cli import console, options
+from editval.cli.compare import EachSetting, Methods, Runs, Study
 
 app = typer.Typer()
 
-Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders and submission files.")]
-Study = Annotated[Path | None, typer.Option(metavar="DIR", help="A human study, for the Human Study leaderboard.")]
-Methods = Annotated[
-    list[str] | None,
-    typer.Option("--method", metavar="NAME", help="Only this method, or NAME@SETTING of a sweep; repeatable."),
-]
 RankBy = Annotated[
     str | None, typer.Option(metavar="MEASURE", help="applied, clean, a preservation measure, a grade or a metric.")
 ]
@@ -26,7 +21,7 @@ def report(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder or an earlier report.")],
     study: Study = None,
     method: Methods = None,
-    each_setting: Annotated[bool, typer.Option("--each-setting", help="Rank each setting of a sweep.")] = False,
+    each_setting: EachSetting = False,
     rank_by: RankBy = None,
     title: Annotated[str, typer.Option(help="The page's heading.")] = "EditVal results",
     image_size: Annotated[int, typer.Option(metavar="PIXELS", help="Longer side of the gallery's pictures.")] = 512,

@@ -9,7 +9,7 @@ from editval.model.summary import AVERAGE, OVERALL, Measure
 from editval.pages import published
 from editval.pages.gaps import gaps_in
 from editval.pages.groups import UNNAMED, Family, Group, describe
-from editval.pages.overview import measure_column, overview_table, preservation_table
+from editval.pages.overview import APPLIED_BY_GRADE, measure_column, overview_table, preservation_table
 from editval.pages.table import Column, Row, Section, Table, first_shown
 from editval.stats.entries import unused
 from editval.stats.measures import measure_name
@@ -93,7 +93,9 @@ def _by_category(family: Family, name: str, file: str, label: str, *, widest: bo
     groups = [group for group in family.groups if name in group.measures]
     columns = _columns(family, measure, _ranking_key(groups[0], widest))
     sections = [_section(group, name, columns, _ranking_key(group, widest)) for group in groups]
-    return Table(file, label, f"{_caption(name, measure)} {_READING}", columns, sections, columns[-1], family.notes)
+    derived = measure.kind == "success" and bool(family.boards[0].manifest.protocol.grades)
+    caption = " ".join([_caption(name, measure), *[APPLIED_BY_GRADE] * derived, _READING])
+    return Table(file, label, caption, columns, sections, columns[-1], family.notes)
 
 
 def _six_types(family: Family) -> Table:

@@ -53,7 +53,10 @@ def as_latex(table: Table) -> str:
 
 
 def as_paper_table(overview: Table, *, intervals: bool) -> str:
-    """One line for each method, with each column's best in bold. Controls are left out."""
+    """One line for each method, with each column's best in bold. Controls are left out.
+
+    The notes tell the author what to do, so they are comments above the table and not part of its caption.
+    """
     table = replace(overview, sections=[s for s in overview.sections if s.kind == "ranked"] or overview.sections)
     headings = [_heading(c.title, r"\,$\uparrow$" if c.higher_is_better else r"\,$\downarrow$") for c in table.columns]
     caption = [f"{section.title}. {section.note}" for section in table.sections]
@@ -77,7 +80,8 @@ def as_paper_table(overview: Table, *, intervals: bool) -> str:
             lines.append(" & ".join([latex_text(row_name(row)), *cells]) + r" \\")
         blocks.append((section.title, lines))
     name = table.name.replace("overview", "paper") + "-intervals" * intervals
-    return _float(name, [*headings, *shares], blocks, caption + table.footnotes, titled=len(blocks) > 1)
+    text = _float(name, [*headings, *shares], blocks, caption + table.footnotes, titled=len(blocks) > 1)
+    return "".join(f"% {one_line(note)}\n" for note in table.notes) + text
 
 
 def latex_text(text: str) -> str:

@@ -7,6 +7,7 @@ from editval.pages.gaps import gaps_in
 from editval.pages.groups import SNAPSHOTS_DIFFER, Family, Group, board_snapshots, describe
 from editval.pages.table import Column, Section, Table
 
+APPLIED_BY_GRADE = "An edit counts as applied when the rubric's first criterion reaches the middle of its scale."
 _KINDS = ("grade", "success", "preservation", "metric")
 _PRESERVATION = ("subject_kept", "rest_kept", "dino_similarity", "preserved")
 _MEANINGS = {
@@ -39,8 +40,15 @@ def overview_table(family: Family) -> Table:
         sections.append(section)
     grades = [measure for measure in measures.values() if measure.kind == "grade"]
     caption = [f"{m.title} is graded from {m.bounds[0]:g} to {m.bounds[1]:g}." for m in grades if m.bounds]
+    caption += [APPLIED_BY_GRADE] * bool(grades)
     caption += [meaning for name, meaning in _MEANINGS.items() if name in measures]
     caption += family.said_by_boards(lambda b: [describe(m) for m in b.figures.measures.values() if m.kind == "metric"])
+    methods = [method for group in family.groups for method in group.methods.values()]
+    if any(len(method.variants) > 1 for method in methods):
+        caption.append("A method with several settings or seeds has their mean.")
+    lenient = any(measure.kind == "metric" and measure.worst is None for measure in measures.values())
+    if lenient and any(method.coverage not in (None, 1) for method in methods):
+        caption.append("Metrics leave missing outputs out.")
     if any(len(board_snapshots(board)) > 1 for board in family.boards):
         caption.append(SNAPSHOTS_DIFFER)
     sorted_by = next(column for column in columns if column.key == ranking)

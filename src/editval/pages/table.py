@@ -144,7 +144,15 @@ class Table:
 
     @property
     def partly_judged(self) -> bool:
-        return any(cell.judged not in (None, 1) for row in self.rows for cell in row.cells)
+        return bool(self._shares_judged - {1})
+
+    @property
+    def wholly_judged(self) -> bool:
+        return self._shares_judged == {1}
+
+    @property
+    def _shares_judged(self) -> set[float]:
+        return {cell.judged for row in self.rows for cell in row.cells if cell.judged is not None}
 
     @property
     def footnotes(self) -> list[str]:
