@@ -57,9 +57,9 @@ def choose_rows(edits: dict[str, Shown], columns: Sequence[GridColumn], choice: 
         chosen, how = pool[: choice.count], f"The rows are a random sample (seed {choice.seed}) of the {among}."
     reasons = ["no method has an output for"] * (len(made) < len(edits))
     reasons += ["fewer of the methods were scored on"] * (len(pool) < len(made))
-    return chosen, how + f" That leaves out the {len(edits) - len(pool)} that {' or that '.join(reasons)}." * bool(
-        reasons
-    )
+    if reasons:
+        how += f" That leaves out the {len(edits) - len(pool)} that {' or that '.join(reasons)}."
+    return chosen, how
 
 
 def _disagreements(
