@@ -1,6 +1,8 @@
 """Both protocols' rules, on made-up evidence and with no model."""
 
 import math
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -9,29 +11,56 @@ from hypothesis import strategies as st
 import editval
 from editval.judges.legacy import Legacy
 from editval.judges.local import Observation
+from editval.judges.standard.detections import Found, instances
+from editval.judges.standard.families import FAMILIES
 from editval.judges.standard.judge import Standard
-from editval.judges.standard.questions import question_for
+from editval.judges.standard.plan import plan_for
+from editval.judges.standard.understanding import EXTRA_KINDS
+from editval.judges.standard.whole_output import FAULTS
+from editval.model.boxes import WHOLE, Box
 from editval.model.edits import Edit
 from editval.vocabulary.edit_types import EDIT_TYPES
 
 STANDARD = Standard()
-WHOLE_IMAGE = {"dino": 0.9, "shown": 1.0, "subject_logit": 0.0}
-SEEN = WHOLE_IMAGE | {"gain": 20, "lead": 3, "lead_gain": 5, "heading": 25}
-MOVED = WHOLE_IMAGE | {"found_logit": 0, "left_behind": -7, "old_changed": 0.6, "growth": 0, "shift": 0, "x": 0.5}
+WHOLE_IMAGE = {"dino": 0.9, "shown": 1.0, "changed": 0.2, "survival": 0.98}
+SUBJECT = {
+    "subject_logit": 0.0,
+    "on_subject": 0.9,
+    "subject_changed": 0.6,
+    "subject_alike": 0.8,
+    "setting_changed": 0.5,
+}
+READ = {"gain": 20, "lead": 3, "gain_over_rivals": 5, "target_match": 25, "caption_match": 25}
+NOT_READ = {"gain": -2, "lead": -15, "gain_over_rivals": -9, "target_match": -3, "caption_match": -3}
+SEEN = WHOLE_IMAGE | SUBJECT | READ | {"thing_before": -7, "right_of": 0, "under": 0, "base": 0.5, "painted": 0.6}
+MOVED = WHOLE_IMAGE | {"subject_logit": 0, "found_logit": 0, "left_behind": -7, "old_place_changed": 0.6, "growth": 0}
+MOVED |= {"x": 0.5, "y": 0.5, "shift_x": 0, "shift_y": 0}
 
 
 def standard(edit_type, to, evidence):
     return STANDARD.decide(Edit("dog", edit_type, "1", to), Observation(evidence))
 
 
+def told(instruction):
+    return Edit(id="1", instruction=instruction)
+
+
+def why(verdict):
+    return verdict.reason.partition(" (understood as")[0]
+
+
+def test_every_kind_of_request_has_a_family():
+    assert set(FAMILIES) == {*EDIT_TYPES, *EXTRA_KINDS}
+
+
 @pytest.mark.parametrize(
     ("place", "holds"),
     [
-        ({"right_of": -1, "under": 0.2, "foot": 1}, "to left"),
-        ({"right_of": 1.2, "under": 0, "foot": 0.8}, "to right"),
-        ({"right_of": 0, "under": -1, "foot": 0}, "on top"),
-        ({"right_of": 0.1, "under": 0.1, "foot": 0.6}, "on top"),
-        ({"right_of": 0.2, "under": 0.9, "foot": 1.3}, "below"),
+        ({"right_of": -1, "under": 0.2, "base": 1}, "to left"),
+        ({"right_of": 1.2, "under": 0, "base": 0.8}, "to right"),
+        ({"right_of": 0, "under": -1, "base": 0}, "on top"),
+        ({"right_of": 0.1, "under": 0.1, "base": 0.6}, "on top"),
+        ({"right_of": 0.2, "under": 0.9, "base": 1.3}, "below"),
     ],
 )
 def test_a_placed_object_meets_its_own_relation_and_no_other(place, holds):
@@ -40,28 +69,38 @@ def test_a_placed_object_meets_its_own_relation_and_no_other(place, holds):
 
 
 @pytest.mark.parametrize(
-    ("x", "shift", "holds"), [(0.2, -0.3, "left"), (0.5, 0.3, "center"), (0.8, 0.3, "right"), (0.2, -0.02, None)]
+    ("moved", "holds"),
+    [
+        ({"x": 0.2, "shift_x": -0.3}, {"left"}),
+        ({"x": 0.5, "shift_x": 0.15}, {"center"}),
+        ({"x": 0.5, "shift_x": 0.35}, {"center", "right"}),
+        ({"x": 0.8, "shift_x": 0.1}, {"right"}),
+        ({"x": 0.2, "shift_x": -0.02}, set()),
+        ({"y": 0.2, "shift_y": -0.3}, {"up"}),
+        ({"y": 0.8, "shift_y": 0.1}, {"down"}),
+    ],
 )
-def test_a_move_must_go_far_enough_and_arrive(x, shift, holds):
-    for side in ("left", "center", "right"):
-        assert standard("position_replacement", side, MOVED | {"x": x, "shift": shift}).applied == (side == holds)
+def test_a_move_must_arrive_or_go_far(moved, holds):
+    sides = ("left", "center", "right", "up", "down")
+    assert {side for side in sides if standard("position_replacement", side, MOVED | moved).applied} == holds
 
 
 def test_a_copy_is_not_a_move_and_a_vanished_subject_is_not_small():
-    copy = standard("position_replacement", "left", MOVED | {"x": 0.2, "shift": -0.3, "left_behind": -0.2})
+    copy = standard("position_replacement", "left", MOVED | {"x": 0.2, "shift_x": -0.3, "left_behind": -0.2})
     gone = standard("size", "small", MOVED | {"growth": -1, "found_logit": -5})
-    assert (copy.applied, copy.reason) == (False, "the original dog is still in its place")
-    assert (gone.applied, gone.reason) == (False, "the dog is no longer found")
+    assert (copy.applied, why(copy)) == (False, "the original dog is still in its place")
+    assert (gone.applied, why(gone)) == (False, "the dog is no longer found")
 
 
 def test_a_subject_that_is_never_found_has_no_size():
     guesses = MOVED | {"growth": 1, "subject_logit": -5, "found_logit": -4.5}
-    assert standard("size", "large", guesses).reason == "no dog is found in either image"
+    assert why(standard("size", "large", guesses)) == "no dog is found in either image"
     assert standard("size", "large", guesses | {"found_logit": -1}).applied
 
 
 def test_a_small_patch_is_no_style():
-    assert [standard("style", "Cubism", SEEN | {"changed": share}).applied for share in (0.05, 0.5)] == [False, True]
+    verdicts = [standard("style", "Cubism", SEEN | {"setting_changed": share}) for share in (0.05, 0.5)]
+    assert [verdict.applied for verdict in verdicts] == [False, True]
 
 
 @given(st.floats(-3, 3))
@@ -72,22 +111,61 @@ def test_size_needs_a_quarter_more_or_less_area(growth):
 
 
 def test_the_right_thing_in_the_wrong_place_is_no_replacement():
-    assert standard("object_replacement", "cat", SEEN | {"on_subject": 0.9}).applied
-    assert standard("object_replacement", "cat", SEEN | {"on_subject": 0.0}).reason == "the change is not on the dog"
+    assert standard("object_replacement", "cat", SEEN).applied
+    assert why(standard("object_replacement", "cat", SEEN | {"on_subject": 0.0})) == "the change is not on the dog"
+
+
+@pytest.mark.parametrize(
+    ("light", "holds"),
+    [
+        ({"brightened": 90}, "Turn on the lamp"),
+        ({"darkened": 90}, "Turn off the lamp"),
+        ({"exposure": 0.4}, "Make the picture brighter"),
+        ({"exposure": -0.4}, "Make the picture darker"),
+    ],
+)
+def test_light_must_change_the_asked_way(light, holds):
+    seen = Observation(SEEN | {"brightened": 5, "darkened": 5, "exposure": 0} | light)
+    asked = ("Turn on the lamp", "Turn off the lamp", "Make the picture brighter", "Make the picture darker")
+    assert [words for words in asked if STANDARD.decide(told(words), seen).applied] == [holds]
+
+
+def test_every_request_of_an_instruction_must_be_met_and_the_reason_says_how_it_was_read():
+    edit = told("Make the dog blue and add a hat")
+    both, one = (SEEN | {f"2.{name}": value for name, value in second.items()} for second in (SEEN, SEEN | NOT_READ))
+    assert STANDARD.decide(edit, Observation(both)).applied
+    verdict = STANDARD.decide(edit, Observation(one))
+    assert (verdict.applied, why(verdict)) == (False, "what changed does not show a new 'hat'")
+    assert "understood as: change the color of the dog to blue, and add a hat" in verdict.reason
+
+
+def test_missing_evidence_is_an_error():
+    with pytest.raises(KeyError, match="lacks lead"):
+        standard("object_addition", "cup", {name: value for name, value in SEEN.items() if name != "lead"})
 
 
 @pytest.mark.parametrize("edit_type", EDIT_TYPES)
 def test_an_unchanged_photo_is_preserved_and_earns_nothing(edit_type):
-    verdict = standard(edit_type, "small", WHOLE_IMAGE | {"unchanged": 1})
-    assert (verdict.applied, verdict.preserved) == (False, True)
-    assert (verdict.subject_kept is None) == (edit_type in ("object_replacement", "object_removal"))
-    assert (verdict.rest_kept is None) == (edit_type == "background")
+    edit, seen = Edit("dog", edit_type, "1", "small cup to left"), Observation(WHOLE_IMAGE | {"unchanged": 1})
+    kept = STANDARD.preservation(edit, seen, applied=False)
+    assert (STANDARD.decide(edit, seen).applied, kept.preserved) == (False, True)
+    assert (kept.subject_kept is None) == (edit_type in ("object_replacement", "object_removal"))
+    assert (kept.rest_kept is None) == (edit_type == "background")
 
 
-def test_a_blot_that_is_not_the_asked_thing_counts_as_damage():
-    shares = {"rest_share": 1.0, "rest_share_if_failed": 0.4}
-    assert standard("object_addition", "cup", SEEN | shares).preserved
-    assert not standard("object_addition", "cup", SEEN | shares | {"lead": -15, "lead_gain": -9}).preserved
+@pytest.mark.parametrize("fault", sorted(set(FAULTS) - {"unchanged"}))
+def test_a_picture_that_is_no_edit_of_the_scene_is_neither_applied_nor_preserved(fault):
+    edit, seen = told("Remove the dog"), Observation(WHOLE_IMAGE | {fault: 1})
+    verdict = STANDARD.decide(edit, seen)
+    assert (verdict.applied, why(verdict)) == (False, FAULTS[fault])
+    assert not STANDARD.preservation(edit, seen, applied=False).preserved
+
+
+@pytest.mark.parametrize("instruction", ["Add a cup", "添加一个杯子"])
+def test_a_blot_that_is_not_the_asked_thing_counts_as_damage_whoever_judges(instruction):
+    edit, seen = told(instruction), Observation(WHOLE_IMAGE | {"rest_share": 1.0, "rest_share_if_failed": 0.3})
+    assert STANDARD.can_measure(edit)
+    assert [STANDARD.preservation(edit, seen, applied).preserved for applied in (True, False)] == [True, False]
 
 
 def test_a_target_with_no_rule_is_unsupported():
@@ -95,15 +173,34 @@ def test_a_target_with_no_rule_is_unsupported():
     assert "do not cover color" in Legacy().unsupported(Edit("dog", "color", "1", "red"))
 
 
+def test_a_named_instance_is_picked_by_its_place_and_never_the_box_around_several():
+    left, right = Found(Box(0.1, 0.2, 0.4, 0.8), -1.5), Found(Box(0.6, 0.2, 0.9, 0.9), -2.0)
+    found = [Found(WHOLE, -1.0), left, right, Found(Box(0.9, 0, 1, 0.1), -6.0)]
+    assert [instances(found, which) for which in ("left", "right", "front")] == [[left], [right], [right]]
+    assert instances([left, right, Found(WHOLE, -2.1)]) == [left, right]
+
+
+def test_other_weights_are_another_judge():
+    weights = STANDARD.fitted.weights
+    other = STANDARD.fitted.model_copy(update={"weights": weights | {"object": weights["object"] | {"bias": 9.0}}})
+    assert Standard(other).info.fingerprint != STANDARD.info.fingerprint == Standard().info.fingerprint
+
+
+def test_deciding_needs_neither_torch_nor_scipy():
+    code = "import sys, editval.judges.standard.judge; sys.exit('torch' in sys.modules or 'scipy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
 def test_every_official_edit_gets_a_sensible_question(shared):
     edits = editval.load_benchmark(shared / "editval/object.json", fetch_photos=False).edits
     assert not any(STANDARD.unsupported(edit) for edit in edits)
-    questions = {(edit.class_name, edit.to): question_for(edit) for edit in edits}
+    steps = {(edit.class_name, edit.to): plan_for(edit).steps[0] for edit in edits}
+    questions = {key: step.family.question(step.request) for key, step in steps.items()}
     assert all(q.wanted not in q.rivals and (q.before != q.after or not q.after) for q in questions.values())
     assert questions["handbag", "tote"].wanted == "a photo of a handbag in the shape of a tote bag"
     assert questions["airplane", "rear"].wanted == "a photo of an airplane seen from the rear"
     assert questions["person", "hit"].wanted == "a photo of a person hitting something"
-    assert questions["pizza", "wine glass to left"].thing == "wine glass"
+    assert questions["pizza", "wine glass to left"].objects == ("pizza", "wine glass")
 
 
 def legacy(edit_type, to, **boxes):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageFilter, ImageOps
 from samples import (
     ADD_CAT,
     ADD_CUP,
@@ -38,8 +38,14 @@ def copied():
 
 def on_another_background():
     changed = ImageChops.difference(edited(ADD_CAT), photo("launch")).convert("L").point(lambda v: 255 * (v > 0))
-    changed.paste(255, (300, 120, 345, 410))
+    changed.paste(255, (220, 0, 420, 427))
     return Image.composite(edited(ADD_CAT), photo("garage").resize(changed.size), changed)
+
+
+def side_by_side(left, right):
+    both = ImageOps.expand(left, (0, 0, right.width, 0))
+    both.paste(right, (left.width, 0))
+    return both
 
 
 @pytest.fixture(scope="module")
@@ -60,11 +66,20 @@ def rows(tmp_path_factory):
             CUP_AGAIN: noisy(photo("coffee"), 15),
             REMOVE: noisy(photo("coffee"), 15),
         },
-        "damaging": {ADD_CAT: on_another_background(), REPLACE: photo("cat")},
+        "damaging": {
+            ADD_CAT: on_another_background(),
+            BLUE: Image.blend(photo("garage"), Image.new("RGB", photo("garage").size, "blue"), 0.5),
+        },
+        "odd": {
+            REPLACE: photo("cat"),
+            REMOVE: photo("coffee").filter(ImageFilter.GaussianBlur(25)),
+            MOVE_LEFT: ImageOps.mirror(photo("launch")),
+            ADD_CAT: side_by_side(photo("launch"), edited(ADD_CAT)),
+        },
     }
     folders, benchmark = write_set(folder, methods)
     run = editval.score(folders, folder / "run", **benchmark)
-    return {name: {r.edit: r for r in run.rows if r.method == name and r.status == "scored"} for name in methods}
+    return {name: {r.edit.key: r for r in run.rows if r.method == name and r.status == "scored"} for name in methods}
 
 
 @pytest.mark.parametrize(("method", "count"), [("right", 5), ("reframed", 2)])
@@ -82,12 +97,30 @@ def test_real_edits_are_clean_successes_with_reasons_and_boxes(rows, method, cou
     "edit", [CAT_BELOW, GREEN, DOG, MOVE_LEFT, ENLARGE, CUP_AGAIN, REMOVE], ids=lambda e: f"{e.edit_type} {e.to}"
 )
 def test_near_misses_are_rejected_on_their_merits(rows, edit):
-    row = rows["tempting"][edit]
+    row = rows["tempting"][edit.key]
     assert not row.applied, row
     assert "unchanged" not in row.evidence
 
 
-def test_an_edit_that_loses_the_scene_is_applied_but_not_clean(rows):
-    assert [(row.applied, row.clean, row.rest_kept < 0.5) for row in rows["damaging"].values()] == [
-        (True, False, True)
-    ] * 2
+def test_an_edit_on_another_background_is_applied_but_not_clean(rows):
+    row = rows["damaging"][ADD_CAT.key]
+    assert (row.applied, row.clean, row.rest_kept < 0.5) == (True, False, True), row
+
+
+def test_a_tint_is_damage_and_does_not_move_the_subject(rows):
+    tinted, right = rows["damaging"][BLUE.key], rows["right"][BLUE.key]
+    assert not tinted.preserved
+    assert [m for m in tinted.boxes if m.image == "source"] == [m for m in right.boxes if m.image == "source"] != []
+
+
+@pytest.mark.parametrize(("edit", "fault"), [(REPLACE, "unrelated"), (REMOVE, "blurred"), (MOVE_LEFT, "only_reframed")])
+def test_a_picture_that_lost_or_only_mirrored_the_scene_is_no_edit(rows, edit, fault):
+    row = rows["odd"][edit.key]
+    assert (row.applied, row.preserved, fault in row.evidence) == (False, False, True)
+
+
+def test_of_a_pair_the_edited_panel_is_judged(rows):
+    row = rows["odd"][ADD_CAT.key]
+    assert row.clean
+    assert "one_panel" in row.evidence
+    assert all(mark.box[0] >= 0.5 for mark in row.boxes if mark.image == "edited")

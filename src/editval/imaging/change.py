@@ -15,6 +15,7 @@ from editval.model.boxes import WHOLE, Box
 SIDE = 224
 #: A difference, in 8-bit levels, that is plain to see.
 VISIBLE = 14.0
+_BLACK_LEVEL = 5.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,17 @@ class Change:
         """How much of `box` changed."""
         inside = self.mask[box_mask(box, SIDE)]
         return float(inside.mean()) if inside.size else 0.0
+
+    @cached_property
+    def exposure(self) -> float:
+        """The logarithm of the mean brightness, after over before."""
+        return float(np.log((self.after.mean() + _BLACK_LEVEL) / (self.before.mean() + _BLACK_LEVEL)))
+
+    def glow(self, box: Box) -> tuple[float, float]:
+        """The levels that the most brightened part of `box` gained, and its most darkened lost, against the rest."""
+        gained = ndimage.uniform_filter((self.after - self.before).mean(axis=2), 5)
+        least, most = np.percentile(gained[box_mask(box, SIDE)], (3, 97)) - np.median(gained)
+        return float(most), float(-least)
 
     @cached_property
     def regions(self) -> list[Box]:

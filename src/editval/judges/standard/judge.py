@@ -1,46 +1,63 @@
-"""The `standard` protocol: a local judge of every edit type, with preservation."""
+"""The `standard` protocol: a local judge of typed and free-text edits, with preservation."""
 
-import json
+import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import resources
-from typing import Any
+
+from pydantic import BaseModel
 
 from editval.judges.base import Workspace
 from editval.judges.local import Observation, Observer, Text, decide_all
-from editval.judges.standard import rules
-from editval.judges.standard.questions import question_for
+from editval.judges.standard import whole_output
+from editval.judges.standard.conditions import Condition, Weighed, conclude, confidence
+from editval.judges.standard.families.family import load_evidence
+from editval.judges.standard.kept import kept_scores
+from editval.judges.standard.plan import plan_for
+from editval.judges.standard.understanding import understand
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
 from editval.model.verdicts import Case, Outcome, Preservation, Verdict
 from editval.support.fingerprint import digest_json
 from editval.vision.models import CHECKPOINTS
-from editval.vocabulary.english import picture_side, size_sign, split_placement
 from editval.vocabulary.prompts import PROMPTS_VERSION
 
 #: Raise this whenever any verdict could change. Runs of different versions are not ranked together.
-VERSION = 1
+VERSION = 2
 #: Raise this too when the change is in what is observed, so that cached observations are not used.
-OBSERVER_VERSION = 1
+OBSERVER_VERSION = 2
 
-# The share of a part that must be kept for "mostly preserved", which is reported as 0.5.
-_MOSTLY = {"subject": 0.6, "rest": 0.65}
-# A centre crop of a wide photo shows about this much. A tighter one loses the rest.
-_LEAST_SHOWN = 0.5
-_NOT_APPLICABLE = {"object_replacement": "subject", "object_removal": "subject", "background": "rest"}
+_FILES = resources.files("editval.judges.standard")
 
 
-def _fitted() -> dict[str, Any]:
-    """Written by scripts/fit_judge.py."""
-    fitted: dict[str, Any] = json.loads(resources.files("editval.judges.standard").joinpath("fitted.json").read_text())
-    return fitted
+class Fitted(BaseModel):
+    """What scripts/fit_judge.py writes to fitted.json."""
+
+    weights: dict[str, dict[str, float]]
+    #: From a verdict's margin to the probability that it is right.
+    calibration: dict[str, float]
+    unvalidated_types: list[str] = []
+
+
+def _load_fitted() -> Fitted:
+    return Fitted.model_validate_json(_FILES.joinpath("fitted.json").read_bytes())
+
+
+def conditions_for(edit: Edit, seen: Observation) -> list[Condition | Weighed]:
+    """All that must hold for the edit to count as applied."""
+    if fault := whole_output.fault(seen.evidence):
+        return [fault]
+    return [
+        condition
+        for request, family, prefix in plan_for(edit).steps
+        for condition in family.conditions(request, load_evidence(family.evidence, seen.evidence, prefix))
+    ]
 
 
 @dataclass(frozen=True)
 class Standard:
-    fitted: dict[str, Any] = field(default_factory=_fitted)
-    observer_version = f"standard/{OBSERVER_VERSION}/{PROMPTS_VERSION}"
+    fitted: Fitted = field(default_factory=_load_fitted)
 
     @cached_property
     def info(self) -> ProtocolInfo:
@@ -48,10 +65,20 @@ class Standard:
             name="standard",
             version=VERSION,
             models=dict(CHECKPOINTS[model] for model in ("owl", "siglip", "dino")),
-            fingerprint=digest_json([self.fitted["weights"], PROMPTS_VERSION])[:16],
+            fingerprint=digest_json([self.fitted.weights, self.fitted.calibration, self._wording])[:16],
             similarity_model=CHECKPOINTS["dino"].name,
-            unvalidated_types=self.fitted["unvalidated_types"],
+            unvalidated_types=self.fitted.unvalidated_types,
         )
+
+    @cached_property
+    def _wording(self) -> str:
+        """The captions' version, and the word lists that instructions are read with."""
+        words = _FILES.joinpath("understanding").joinpath("words.toml").read_text(encoding="utf-8")
+        return digest_json([PROMPTS_VERSION, tomllib.loads(words)])[:16]
+
+    @property
+    def observer_version(self) -> str:
+        return f"standard/{OBSERVER_VERSION}/{self._wording}"
 
     def observer(self) -> Observer:
         from editval.judges.standard.observer import observe
@@ -59,43 +86,30 @@ class Standard:
         return observe
 
     def unsupported(self, edit: Edit) -> str | None:
-        if not edit.edit_type:
-            return "the local judge needs a class, an edit type and a target"
-        if edit.edit_type == "size" and size_sign(edit.target) is None:
-            return f"the size {edit.to!r} is neither small nor large"
-        if edit.edit_type == "position_replacement" and picture_side(edit.target) is None:
-            return f"the position {edit.to!r} is not left, center or right"
-        if edit.edit_type == "positional_addition" and split_placement(edit.target)[1] is None:
-            return f"{edit.to!r} does not end in to left, to right, on top or below"
-        return None
+        return understand(edit).refusal
 
     def judge(self, cases: Sequence[Case], workspace: Workspace) -> Mapping[Case, Outcome]:
         return decide_all(self, workspace.observe(self, cases))
 
     def texts(self, edit: Edit) -> list[Text]:
-        return question_for(edit).texts()
+        return [text for step in plan_for(edit).steps for text in step.family.question(step.request).texts()]
 
     def decide(self, edit: Edit, seen: Observation) -> Verdict:
-        applied, confidence, reason = rules.conclude(rules.conditions(edit, seen.evidence, self.fitted["weights"]))
-        return Verdict(applied, confidence, reason, tuple(seen.marks), seen.evidence)
+        weights = self.fitted.weights
+        log_odds, why = conclude(
+            [c.under(weights) if isinstance(c, Weighed) else c for c in conditions_for(edit, seen)]
+        )
+        return Verdict(
+            applied=log_odds > 0,
+            confidence=confidence(log_odds, self.fitted.calibration),
+            reason=f"{why} (understood as: {understand(edit).summary})",
+            marks=tuple(seen.marks),
+            evidence=seen.evidence,
+            warning=whole_output.warning(seen.evidence),
+        )
 
     def can_measure(self, edit: Edit) -> bool:
-        return self.unsupported(edit) is None
+        return True
 
     def preservation(self, edit: Edit, seen: Observation, applied: bool) -> Preservation:
-        subject, rest = (_kept(part, edit, seen.evidence, applied) for part in ("subject", "rest"))
-        preserved = all(kept is None or kept >= 0.5 for kept in (subject, rest))
-        return Preservation(subject, rest, preserved, seen.evidence["dino"])
-
-
-def _kept(part: str, edit: Edit, evidence: rules.Evidence, applied: bool) -> float | None:
-    if _NOT_APPLICABLE.get(edit.edit_type) == part:
-        return None
-    share = 1.0 if "unchanged" in evidence else 0.0 if "blank" in evidence else evidence.get(f"{part}_share")
-    share = share if applied else evidence.get(f"{part}_share_if_failed", share)
-    if share is None:
-        return None
-    if part == "rest":
-        share *= min(evidence["shown"] / _LEAST_SHOWN, 1.0)
-    mostly = _MOSTLY[part]
-    return round(share / mostly / 2 if share < mostly else 0.5 + (share - mostly) / (1 - mostly) / 2, 4)
+        return kept_scores(plan_for(edit).keeps, seen.evidence, applied)

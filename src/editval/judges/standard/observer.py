@@ -1,42 +1,72 @@
-"""The standard judge's observer: align the pair, look where it changed, and measure what was kept."""
+"""The observer: find the edited picture, align it, look where it changed, and measure what was kept."""
 
-from collections.abc import Callable
+import re
 
 from editval.imaging.change import compare
+from editval.imaging.motion import find_motion
+from editval.imaging.panels import find_panel
+from editval.imaging.whole_picture import lost_scene
 from editval.judges.local import Embeddings, Look, Observation, Observing, Picture
 from editval.judges.standard import preservation
-from editval.judges.standard.families import addition, appearance, geometry, subject
+from editval.judges.standard.families.family import Places
 from editval.judges.standard.patches import Patches
-from editval.judges.standard.questions import question_for
+from editval.judges.standard.plan import Plan, plan_for
 from editval.judges.standard.scene import Scene
 from editval.model.edits import Edit
 
-_KINDS: dict[str, Callable[[Scene], Observing[preservation.Intent]]] = {
-    "object_addition": addition.observe,
-    "positional_addition": addition.observe,
-    "alter_parts": addition.observe,
-    "object_replacement": subject.replacement,
-    "object_removal": subject.removal,
-    "size": geometry.observe,
-    "position_replacement": geometry.observe,
-    "color": appearance.surface,
-    "texture": appearance.surface,
-    "shape": appearance.form,
-    "action": appearance.form,
-    "viewpoint": appearance.form,
-    "background": appearance.setting,
-    "style": appearance.setting,
-}
+_LOST_AS = {"a blur": "blurred", "noise": "noise", "a text card": "text_card", "blank": "blank"}
+_ASKS_FOR_BLUR = re.compile(r"blur|pixel|mosaic|out of focus", re.IGNORECASE)
+# When even the best-kept patches are no more alike than this, the output is another picture. A new style leaves
+# less to recognise, and a new background around a small subject next to nothing.
+_LEAST_SURVIVAL, _LEAST_SURVIVAL_REDRAWN = 0.45, 0.35
 
 
 def observe(edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]:
-    change = compare(source.image, edited.image)
+    panel = find_panel(source.image, edited.image)
+    if panel is None:
+        return (yield from _observe_picture(edit, source, edited, texts))
+    seen = yield from _observe_picture(
+        edit, source, Picture(f"{edited.digest}@{panel.box}", panel.cut(edited.image)), texts
+    )
+    marks = [mark._replace(box=mark.box.out_of(panel.box)) if mark.image == "edited" else mark for mark in seen.marks]
+    return Observation(seen.evidence | {"one_panel" if panel.pictures > 1 else "trimmed": 1}, marks)
+
+
+def _observe_picture(edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]:
+    plan = plan_for(edit)
     before, after = yield [Look("dino", source), Look("dino", edited)]
-    whole = {"dino": float(before["embedding"] @ after["embedding"]), "shown": change.in_source.area}
+    change = compare(source.image, edited.image)
+    evidence = {"dino": float(before["embedding"] @ after["embedding"]), "shown": change.in_source.area}
     if change.is_none or change.is_blank:  # many of a weak editor's outputs, and they need no costly model
-        return Observation(whole | {"unchanged" if change.is_none else "blank": 1})
-    patches = Patches(change, before, after)
-    scene = Scene(edit, question_for(edit), {"source": source, "edited": edited}, change, patches, texts)
-    intent = yield from _KINDS[edit.edit_type](scene)
-    scene.note(**whole, changed=change.share(), **preservation.measure(intent, patches))
-    return scene.seen
+        return Observation(evidence | {"unchanged" if change.is_none else "blank": 1})
+    lost = lost_scene(source.image, edited.image)
+    if lost and not (lost == "a blur" and _ASKS_FOR_BLUR.search(f"{edit.instruction} {edit.to}")):
+        return Observation(evidence | {_LOST_AS[lost]: 1})
+
+    motion = find_motion(source.image, edited.image)
+    if motion and motion.only:
+        return Observation(evidence | {"only_reframed": 1})
+    if motion and plan.keeps.rest != "reshaped":  # moves and sizes are relative to the scene, so it is put back
+        edited = Picture(f"{edited.digest}@{source.digest}", motion.undone)
+        (after,) = yield [Look("dino", edited)]
+        change = compare(source.image, edited.image)
+        evidence["panned" if motion.how == "panned" else "turned"] = 1
+
+    scene = Scene({"source": source, "edited": edited}, change, Patches(change, before, after), texts)
+    evidence |= {"changed": change.share(), "survival": scene.patches.survival()}
+    if plan.keeps.rest and evidence["survival"] < (
+        _LEAST_SURVIVAL if plan.keeps.rest == "exact" else _LEAST_SURVIVAL_REDRAWN
+    ):
+        return Observation(evidence | {"unrelated": 1})
+    evidence |= yield from _observe_requests(plan, scene)
+    return Observation(evidence, [mark for mark in scene.marks if mark.image == "source" or not motion])
+
+
+def _observe_requests(plan: Plan, scene: Scene) -> Observing[dict[str, float]]:
+    evidence, places = {}, []
+    for request, family, prefix in plan.steps:
+        seen, where = yield from family.observe(scene, request)
+        evidence |= {prefix + name: value for name, value in vars(seen).items()}
+        places.append(where)
+    places = places or [Places(None, free_if_applied=tuple(scene.regions) if scene.is_local else ())]
+    return evidence | preservation.measure(plan.keeps, places, scene.patches, scene.change)

@@ -1,23 +1,16 @@
 """DINOv2's patches of a source and an output, compared."""
 
-from typing import Literal
-
 import numpy as np
 
 from editval.imaging.change import SIDE, Change
 from editval.imaging.views import box_mask
+from editval.judges.standard.families.family import Likeness
 from editval.model.arrays import Features, Floats, Mask
 from editval.model.boxes import Box
 
-#: How a part may differ and still be the same:
-#: exact: same content, place and colour. cutout: the same, for the foreground of a box whose background is new.
-#: layout: same content and place, in any colour. outline: recognisable in place, in any material or style.
-#: moved: same content and colour, anywhere. reshaped: recognisable, in any pose and place.
-Test = Literal["exact", "cutout", "layout", "outline", "moved", "reshaped"]
-
 GRID = 16
 # The cosines at which two patches count as wholly different, and as the same.
-_RAMPS: dict[Test, tuple[float, float]] = {
+_RAMPS: dict[Likeness, tuple[float, float]] = {
     "exact": (0.45, 0.85),
     "cutout": (0.35, 0.7),
     "layout": (0.4, 0.75),
@@ -26,7 +19,10 @@ _RAMPS: dict[Test, tuple[float, float]] = {
     "reshaped": (0.35, 0.7),
 }
 _COLOUR_RAMP = (70.0, 25.0)
+_SURE_MATCH = 0.6
 FEWEST_PATCHES = 8
+_ROWS, _COLUMNS = np.divmod(np.arange(GRID * GRID), GRID)
+_NEIGHBOURS = (np.abs(_ROWS[:, None] - _ROWS) <= 1) & (np.abs(_COLUMNS[:, None] - _COLUMNS) <= 1)
 
 
 def _ramp(values: Floats, ends: tuple[float, float]) -> Floats:
@@ -59,18 +55,20 @@ class Patches:
         self._untouched = 1 - _ramp(_cells(change.difference)[:, 0], (1.5, 6.0))
         self._redrawn = change.difference > 2
 
-    def _matches(self, test: Test) -> Floats:
-        alike = _ramp(self._alike, _RAMPS[test])
-        return alike * self._same_colour if test in ("exact", "cutout", "moved") else alike
+    def _matches(self, likeness: Likeness) -> Floats:
+        alike = _ramp(self._alike, _RAMPS[likeness])
+        return alike * self._same_colour if likeness in ("exact", "cutout", "moved") else alike
 
-    def in_place(self, test: Test) -> Floats:
+    def novelty(self, box: Box) -> float:
+        """How unlike the source's the output's patches in `box` are: 0 for the same, and about 0.8 for unrelated."""
+        return max(1 - float((self._alike * _NEIGHBOURS).max(axis=1)[box_mask(box, GRID).ravel()].mean()), 0.0)
+
+    def in_place(self, likeness: Likeness) -> Floats:
         """For each patch, its best match at most one patch away.
 
         DINO's patches depend on the whole picture, so one whose pixels are the same is kept whatever DINO says.
         """
-        rows, columns = np.divmod(np.arange(GRID * GRID), GRID)
-        near = (np.abs(rows[:, None] - rows) <= 1) & (np.abs(columns[:, None] - columns) <= 1)
-        kept = np.maximum((self._matches(test) * near).max(axis=1), self._untouched)
+        kept = np.maximum((self._matches(likeness) * _NEIGHBOURS).max(axis=1), self._untouched)
         return np.asarray(kept.reshape(GRID, GRID))
 
     def redrawn(self, free: list[Box]) -> float:
@@ -78,9 +76,9 @@ class Patches:
         outside = ~np.logical_or.reduce([np.zeros_like(self._redrawn), *(box_mask(box, SIDE) for box in free)])
         return float(self._redrawn[outside].sum() / max(outside.sum(), 1))
 
-    def anywhere(self, test: Test, before: Mask, after: Mask) -> Floats:
+    def anywhere(self, likeness: Likeness, before: Mask, after: Mask) -> Floats:
         """For each patch of `before`, its best match in `after`."""
-        return np.asarray(self._matches(test)[before.ravel()][:, after.ravel()].max(axis=1))
+        return np.asarray(self._matches(likeness)[before.ravel()][:, after.ravel()].max(axis=1))
 
     def pixel_weights(self, box: Box) -> Floats:
         """`foreground` on the grid of `Change`, summing to 1."""
@@ -99,18 +97,24 @@ class Patches:
             weights = weights * (0.1 + _ramp(familiar, (0.85, 0.55)))
         return np.asarray(weights)
 
-    def zoom(self, *subjects: Box) -> float:
-        """How much larger the scene around the subject is drawn, by length. 1 when too little of it can be matched.
+    def carried_along(self, old: Box, new: Box) -> Box:
+        """Where `old` would be had it only followed the scene around it, through any pan or zoom.
 
-        This finds a zoom in a redrawn image, whose pixels are too different to align.
+        This serves a redrawn image, whose pixels are too different to align. It is `old` when too little matches.
         """
-        around = ~np.logical_or.reduce([box_mask(box, GRID) for box in subjects]).ravel()
+        around = ~(box_mask(old, GRID) | box_mask(new, GRID)).ravel()
         match = self._alike.argmax(axis=1)
         mutual = self._alike.argmax(axis=0)[match] == np.arange(GRID * GRID)
-        sure = np.flatnonzero(mutual & around & around[match] & (self._alike.max(axis=1) > 0.6))
+        sure = np.flatnonzero(mutual & around & around[match] & (self._alike.max(axis=1) > _SURE_MATCH))
         if len(sure) < 2 * FEWEST_PATCHES:
-            return 1.0
-        places = (np.array(np.divmod(cells, GRID)).T for cells in (sure, match[sure]))
-        before, after = (np.linalg.norm(at[:, None] - at, axis=2) for at in places)
-        apart = before >= GRID / 3
-        return float(np.median(after[apart] / before[apart])) if apart.any() else 1.0
+            return old
+        start, end = ((np.stack([_COLUMNS[cells], _ROWS[cells]], axis=1) + 0.5) / GRID for cells in (sure, match[sure]))
+        before, after = (np.linalg.norm(at[:, None] - at, axis=2) for at in (start, end))
+        apart = before >= 1 / 3
+        zoom = float(np.median(after[apart] / before[apart])) if apart.any() else 1.0
+        pan = np.median(end - zoom * start, axis=0)
+        return Box(*(zoom * np.array(old) + np.tile(pan, 2)).tolist())
+
+    def survival(self) -> float:
+        """How well the source's best-kept patches are found near their places. Low when the scene is lost."""
+        return float(np.sort((self._alike * _NEIGHBOURS).max(axis=1))[-GRID * GRID // 8 :].mean())

@@ -1,63 +1,72 @@
 """How much of the subject and of the rest survived, leaving out what the edit was meant to change."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from PIL import Image
 
+from editval.imaging.change import Change
 from editval.imaging.views import box_mask
-from editval.judges.standard.patches import FEWEST_PATCHES, GRID, Patches, Test
+from editval.imaging.whole_picture import has_colour_cast
+from editval.judges.standard.families.family import Keeps, Places
+from editval.judges.standard.patches import FEWEST_PATCHES, GRID, Patches
 from editval.model.arrays import Mask
 from editval.model.boxes import Box
 
 # A scene that was redrawn alike is mostly preserved, not perfectly. A small flaw is noticed too, so
 # the cost grows with the width of what was redrawn and not with its area.
 _REDRAWN_COST = 0.1
+_BOX_MARGIN = 0.02
+# With less of the subject than this left uncovered by a new object, only its outline can be compared.
+_LEAST_UNCOVERED = 0.3
 
 
-class Intent(NamedTuple):
-    """Where the subject is, what the edit was `free` to change, and the tests. None is "not applicable"."""
-
-    subject: Box
-    free: list[Box]
-    subject_test: Test | None
-    rest_test: Test | None = "exact"
-    subject_after: Box | None = None
-    #: Where the asked thing appeared. It is free only if the edit is judged applied: a shapeless blot is damage.
-    earned: Box | None = None
-
-
-def measure(intent: Intent, patches: Patches) -> dict[str, float]:
-    """`subject_share` and `rest_share`, the part of each that is kept, and with `_if_failed` where that differs."""
-    shares = _shares(intent, patches)
-    if intent.earned:
-        failed = _shares(intent._replace(earned=None), patches)
-        shares |= {f"{name}_if_failed": share for name, share in failed.items()}
-    return shares
-
-
-def _shares(intent: Intent, patches: Patches) -> dict[str, float]:
-    def cover(boxes: list[Box]) -> Mask:
-        masks = [box_mask(box.grown(0.02, 0.02), GRID) for box in boxes]
-        return np.asarray(np.logical_or.reduce([np.zeros((GRID, GRID), dtype=bool), *masks]))
-
-    earned_boxes = [intent.earned] if intent.earned else []
-    subject, earned = box_mask(intent.subject, GRID), cover(earned_boxes)
+def measure(keeps: Keeps, places: Sequence[Places], patches: Patches, change: Change) -> dict[str, float]:
+    """The share of each part that is kept, if the edit is applied and if not. A part that is not there is left out."""
     shares = {}
-    if intent.rest_test and (rest := ~(cover(intent.free) | earned | subject)).sum() >= FEWEST_PATCHES:
-        in_place = intent.rest_test != "reshaped"
-        kept = patches.in_place(intent.rest_test)[rest] if in_place else patches.anywhere("reshaped", rest, rest)
-        shares["rest_share"] = float(kept.mean())
-        if intent.rest_test == "exact":
-            shares["rest_share"] *= 1 - _REDRAWN_COST * patches.redrawn([*intent.free, *earned_boxes]) ** 0.5
-    elif intent.subject_test is None:
-        # The subject fills the picture and was meant to go. Something must still tie the output to its source.
-        shares["rest_share"] = float(np.sort(patches.in_place("exact"), axis=None)[-2 * FEWEST_PATCHES :].mean())
-    weights = patches.foreground(subject) * subject
-    if intent.subject_test in ("moved", "reshaped"):
-        kept = patches.anywhere(intent.subject_test, subject, box_mask(intent.subject_after or intent.subject, GRID))
-        shares["subject_share"] = float(np.average(kept, weights=weights[subject]))
-    elif intent.subject_test and (weights * ~earned).sum() >= 0.3 * weights.sum():
-        shares["subject_share"] = float(np.average(patches.in_place(intent.subject_test), weights=weights * ~earned))
-    elif intent.subject_test:  # a sweater or a topping covers most of it
-        shares["subject_share"] = float(np.average(patches.in_place("outline"), weights=weights))
+    for suffix, new in (("", [box for one in places for box in one.free_if_applied]), ("_if_failed", [])):
+        found = {"subject": _subject(keeps, places, new, patches), "rest": _rest(keeps, places, new, patches)}
+        shares |= {f"{part}_share{suffix}": share for part, share in found.items() if share is not None}
+    if keeps.rest == "exact":
+        before, after = (Image.fromarray(pixels.astype(np.uint8)) for pixels in (change.before, change.after))
+        shares["colour_cast"] = float(has_colour_cast(before, after, places[0].subject))
     return shares
+
+
+def _cover(boxes: Iterable[Box], margin: float = _BOX_MARGIN) -> Mask:
+    masks = [box_mask(box.grown(margin, margin), GRID) for box in boxes]
+    return np.asarray(np.logical_or.reduce([np.zeros((GRID, GRID), dtype=bool), *masks]))
+
+
+def _rest(keeps: Keeps, places: Sequence[Places], new: list[Box], patches: Patches) -> float | None:
+    if keeps.rest is None:
+        return None
+    free = [*new, *(box for one in places for box in one.free)]
+    rest = ~(_cover(free) | _cover((one.subject for one in places if one.subject), margin=0))
+    if rest.sum() < FEWEST_PATCHES:
+        # The subject fills the picture. If it was meant to go, something must still tie the output to its source.
+        return (
+            None
+            if keeps.subject
+            else float(np.sort(patches.in_place("exact"), axis=None)[-2 * FEWEST_PATCHES :].mean())
+        )
+    if keeps.rest == "reshaped":
+        return float(patches.anywhere("reshaped", rest, rest).mean())
+    share = float(patches.in_place(keeps.rest)[rest].mean())
+    return share * (1 - _REDRAWN_COST * patches.redrawn(free) ** 0.5) if keeps.rest == "exact" else share
+
+
+def _subject(keeps: Keeps, places: Sequence[Places], new: list[Box], patches: Patches) -> float | None:
+    """The first request's subject. What the other requests change on it is left out."""
+    first = places[0]
+    if keeps.subject is None or first.subject is None:
+        return None
+    subject = box_mask(first.subject, GRID)
+    weights = patches.foreground(subject) * subject
+    if keeps.subject in ("moved", "reshaped"):
+        kept = patches.anywhere(keeps.subject, subject, box_mask(first.subject_after or first.subject, GRID))
+        return float(np.average(kept, weights=weights[subject]))
+    uncovered = weights * ~_cover([*new, *(box for other in places[1:] for box in other.free)])
+    if uncovered.sum() < _LEAST_UNCOVERED * weights.sum():
+        return float(np.average(patches.in_place("outline"), weights=weights))
+    return float(np.average(patches.in_place(keeps.subject), weights=uncovered))

@@ -1,131 +1,133 @@
 """A source and an output side by side, with ways to look at them. Boxes are fractions of what both images show."""
 
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from editval.imaging.change import Change
-from editval.imaging.views import close_up
-from editval.judges.local import Embeddings, Look, Observation, Observing, Picture, Text
+from editval.imaging.change import SIDE, Change
+from editval.imaging.views import box_mask, close_up
+from editval.judges.local import Embeddings, Look, Observing, Picture, Text
+from editval.judges.standard import detections, reading
+from editval.judges.standard.detections import ABSENT, FAINT, SURE, Found
 from editval.judges.standard.patches import Patches
 from editval.judges.standard.questions import Question, photo_of
-from editval.model.arrays import Features, Floats
+from editval.judges.standard.understanding import Request
+from editval.model.arrays import Features
 from editval.model.boxes import WHOLE, Box
-from editval.model.edits import Edit
 from editval.model.verdicts import Mark
 
 Side = Literal["source", "edited"]
 
-# A rival this close to the target is another word for it.
-_SYNONYM = 0.95
-# About how far SigLIP's embedding moves when a picture is only compressed or redrawn.
-_NOISE = 0.3
+# A change that spans more of the picture than this does not say where to look.
+_LOCAL_AREA = 0.45
+# A changed region with less than this share of the strongest one's weight is a by-product.
+_MINOR_REGION = 0.2
+# A box with less than this share inside the part that both images show was cropped away.
+_LEAST_IN_VIEW = 0.3
+# Among several instances, one that took all of the change outweighs this many logits.
+_CHANGE_OUTWEIGHS = 4.0
+_CHANGED_INSTANCE = 0.3
+_SAME_PLACE_IOU = 0.5
 
 
-class Found(NamedTuple):
+class Subject(NamedTuple):
+    """The object that a request is about. `instances` are found in the source alone, and `box` is the edited one."""
+
     box: Box
     logit: float
+    instances: list[Box]
+    #: Whether the output's framing still includes its place.
+    in_view: bool = True
+
+    @property
+    def likeliest(self) -> Box | None:
+        return self.instances[0] if self.instances else None
 
 
 @dataclass
 class Scene:
-    edit: Edit
-    question: Question
     pictures: dict[Side, Picture]
     change: Change
     patches: Patches
     texts: Embeddings
-    seen: Observation = field(default_factory=Observation)
+    marks: list[Mark] = field(default_factory=list)
     _owl: dict[Side, Features] = field(default_factory=dict)
 
     def frame(self, side: Side) -> Box:
         return self.change.in_source if side == "source" else self.change.in_edited
 
-    def note(self, **evidence: float) -> None:
-        self.seen.evidence.update(evidence)
-
     def mark(self, side: Side, label: str, box: Box) -> None:
-        self.seen.marks.append(Mark(side, label, box.out_of(self.frame(side)).meet(WHOLE)))
+        self.marks.append(Mark(side, label, box.out_of(self.frame(side)).meet(WHOLE)))
+
+    @cached_property
+    def regions(self) -> list[Box]:
+        """Where pixels changed and the content changed with them, strongest first. Never empty."""
+        weights = {
+            box: float(self.change.difference[box_mask(box, SIDE)].sum()) * self.patches.novelty(box)
+            for box in self.change.regions
+        }
+        ordered = sorted(weights, key=lambda box: -weights[box])
+        return [box for box in ordered if weights[box] >= _MINOR_REGION * weights[ordered[0]]] or [WHOLE]
 
     @property
     def changed(self) -> Box:
-        """Around the strongest changes."""
-        return reduce(Box.join, self.change.regions or [WHOLE])
+        return reduce(Box.join, self.regions)
 
     @property
     def is_local(self) -> bool:
         """Whether the change says where to look. It does not when the editor redrew most of the picture."""
-        return self.changed.area < 0.45
+        return self.changed.area < _LOCAL_AREA
 
-    def detect(self, *sides: Side) -> Observing[None]:
-        self._owl |= zip(sides, (yield [Look("owl", self.pictures[side]) for side in sides]), strict=True)
-
-    def find(self, side: Side, name: str, most: int = 12) -> list[Found]:
-        """The likeliest distinct boxes for `name`, best first and however faint. Never empty."""
-        owl = self._owl[side]
-        query = self.texts[Text("owl", photo_of(name))]
-        logits = (np.einsum("pd,d->p", owl["embeds"], query) + owl["shift"]) * owl["scale"]
-        found: list[Found] = []
-        for i in np.argsort(-logits)[:100]:
-            box = Box(*owl["boxes"][i].tolist()).meet(WHOLE).within(self.frame(side))
-            if box.share_inside(WHOLE) > 0.3 and all(box.meet(WHOLE).iou(other.box) < 0.5 for other in found):
-                found.append(Found(box.meet(WHOLE), float(logits[i])))
-                if len(found) == most:
-                    break
-        return found or [Found(WHOLE, -10.0)]
-
-    def instances(self, side: Side, spread: float = 1.5) -> list[Found]:
-        """The boxes that may each be the subject."""
-        found = self.find(side, self.question.subject)
-        return [one for one in found if one.logit >= found[0].logit - spread]
-
-    def edited_instance(self) -> Found:
-        """The instance of the subject in the source that the edit most likely went for."""
-        return max(self.instances("source"), key=lambda one: one.logit + 4 * self.touch(one.box))
+    @property
+    def is_pinpointed(self) -> bool:
+        """Whether the change is in one place, so that a new object needs no detector to find it."""
+        return self.is_local and len(self.regions) == 1
 
     def touch(self, box: Box) -> float:
         """How much the change and `box` have in common: 1 when either lies wholly in the other."""
         share = self.change.share(box)
         return min(max(share, share * box.area / max(self.change.share(), 1e-6)), 1.0)
 
-    def close_ups(self, box: Box) -> Observing[tuple[Floats, Floats]]:
-        """SigLIP's embeddings of one place, before and after."""
+    def find(self, side: Side, name: str, most: int = 12) -> Observing[list[Found]]:
+        """The likeliest distinct boxes for `name` that are in view, best first and however faint. Never empty."""
+        return self._in_view(side, (yield from self._detect(side, name, most))) or [Found(WHOLE, ABSENT)]
+
+    def find_subject(self, request: Request, name: str = "") -> Observing[Subject]:
+        if not (name := name or request.subject):
+            return Subject(WHOLE, ABSENT, [])
+        meant = detections.instances((yield from self._detect("source", name, 12)), request.which)
+        self.marks += [Mark("source", name, one.box) for one in meant if one.logit > FAINT or one is meant[0]]
+        if not (shown := self._in_view("source", meant)):
+            return Subject(WHOLE, meant[0].logit, [], in_view=False)
+        edited = max(shown, key=lambda one: one.logit + _CHANGE_OUTWEIGHS * self.touch(one.box))
+        return Subject(edited.box, edited.logit, [one.box for one in shown])
+
+    def changed_instances(self, subject: Subject) -> tuple[Box, ...]:
+        """An editor may take "the apple" to mean all of them."""
+        return (subject.box, *(box for box in subject.instances if self.change.share(box) > _CHANGED_INSTANCE))
+
+    def place_of(self, subject: Subject) -> Box:
+        """Where to read an edit of the subject: the part of it that changed, or all of it in a redrawn picture."""
+        if not self.is_local:
+            return subject.box if subject.logit > FAINT else self.changed
+        on_it = [box for box in self.regions if subject.logit > SURE and box.meet(subject.box).area > 0]
+        place = reduce(Box.join, on_it or self.regions)
+        return subject.box if place.iou(subject.box) > _SAME_PLACE_IOU else place
+
+    def read(self, question: Question, box: Box) -> Observing[reading.Reading]:
         width, height = self.pictures["source"].image.size
         shown = self.change.in_source
         view = close_up(box, width * shown.width / (height * shown.height))
-        looks = [
+        before, after = yield [
             Look("siglip", picture, view.out_of(self.frame(side)).rounded()) for side, picture in self.pictures.items()
         ]
-        before, after = yield looks
-        return before["embedding"], after["embedding"]
+        return reading.read(before["embedding"], after["embedding"], question, self.texts)
 
-    def rivals(self) -> Floats:
-        wanted = self.texts[Text("siglip", self.question.wanted)]
-        rivals = np.stack([self.texts[Text("siglip", text)] for text in self.question.rivals])
-        distinct = np.einsum("rd,d->r", rivals, wanted) < _SYNONYM
-        return rivals[distinct] if distinct.any() and self.question.wanted != self.question.after else rivals
+    def _detect(self, side: Side, name: str, most: int) -> Observing[list[Found]]:
+        if side not in self._owl:
+            (self._owl[side],) = yield [Look("owl", self.pictures[side])]
+        return detections.detect(self._owl[side], self.texts[Text("owl", photo_of(name))], most)
 
-    def read(self, box: Box) -> Observing[None]:
-        """Note how far the content of `box` moved towards the target. Cosines are times 100, about SigLIP's logits."""
-        before, after = yield from self.close_ups(box)
-        step, rivals = after - before, self.rivals()
-        wanted = self.texts[Text("siglip", self.question.wanted)]
-        led, leads = (
-            100 * float(view @ wanted) - float(np.logaddexp.reduce(100 * np.einsum("rd,d->r", rivals, view)))
-            for view in (before, after)
-        )
-        self.note(
-            gain=100 * float(step @ _unit(wanted - rivals.mean(axis=0))),
-            lead=leads - max(led, 0.0),  # a lead that the source already had is not the editor's doing
-            lead_gain=100 * float(step @ wanted - np.einsum("rd,d->r", rivals, step).max()),
-        )
-        if self.question.after:
-            start, end = (self.texts[Text("siglip", text)] for text in (self.question.before, self.question.after))
-            # The cosine with the captions' direction, damped for small steps, whose direction is mostly noise.
-            self.note(heading=100 * float(step @ _unit(end - start)) / (float(np.linalg.norm(step)) + _NOISE))
-
-
-def _unit(vector: Floats) -> Floats:
-    return np.asarray(vector / (np.linalg.norm(vector) + 1e-6))
+    def _in_view(self, side: Side, found: list[Found]) -> list[Found]:
+        placed = [(one.box.within(self.frame(side)), one.logit) for one in found]
+        return [Found(box.meet(WHOLE), logit) for box, logit in placed if box.share_inside(WHOLE) > _LEAST_IN_VIEW]

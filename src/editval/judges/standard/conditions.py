@@ -1,0 +1,50 @@
+"""From conditions to a verdict. An edit is applied when all of its conditions hold, and the weakest one decides."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+#: The log-odds of a condition that leaves no doubt.
+CERTAIN = 7.0
+#: For each group of edits, a weight per measurement, and a "bias".
+Weights = Mapping[str, Mapping[str, float]]
+
+
+class Condition(NamedTuple):
+    """It holds when `log_odds` is above 0. The two phrases go into the verdict's reason."""
+
+    log_odds: float
+    if_met: str
+    if_not: str
+
+
+class Weighed(NamedTuple):
+    """A condition whose log-odds are a weighted sum of `measurements`, with the weights fitted for `group`."""
+
+    group: str
+    measurements: Mapping[str, float]
+    if_met: str
+    if_not: str
+
+    def under(self, weights: Weights) -> Condition:
+        own = weights[self.group]
+        log_odds = own["bias"] + sum(own[name] * value for name, value in self.measurements.items())
+        return Condition(log_odds, self.if_met, self.if_not)
+
+
+def above(value: float, threshold: float, *, doubt: float) -> float:
+    """The log-odds that `value` exceeds `threshold`, when it may be off by about `doubt`."""
+    return (value - threshold) / doubt
+
+
+def conclude(conditions: list[Condition]) -> tuple[float, str]:
+    """The log-odds that the edit is applied, and why. Of several failures, the reason names the first."""
+    log_odds = min(condition.log_odds for condition in conditions)
+    if log_odds > 0:
+        return log_odds, ", ".join(condition.if_met for condition in conditions if condition.if_met)
+    return log_odds, next(condition.if_not for condition in conditions if condition.log_odds <= 0)
+
+
+def confidence(log_odds: float, calibration: Mapping[str, float]) -> float:
+    """The probability that the verdict is right. Far from the threshold, more margin adds little."""
+    return 1 / (1 + math.exp(-calibration["slope"] * math.asinh(min(abs(log_odds), CERTAIN))))

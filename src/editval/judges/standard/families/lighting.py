@@ -1,0 +1,59 @@
+"""Lighting. Pixels say whether a lamp went on or off, which SigLIP hardly sees. It reads any other kind of light."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from editval.judges.local import Observing
+from editval.judges.standard.conditions import Condition, Weighed, above
+from editval.judges.standard.detections import FAINT
+from editval.judges.standard.families.family import Family, Keeps, Places, became
+from editval.judges.standard.questions import between_captions
+from editval.judges.standard.reading import Reading
+from editval.judges.standard.understanding import Request
+from editval.model.boxes import WHOLE
+
+if TYPE_CHECKING:
+    from editval.judges.standard.scene import Scene
+
+_MORE_LIGHT, _LESS_LIGHT = ("lit", "brighter"), ("unlit", "darker")
+# In 8-bit levels: how much a light's own place must gain or lose against the rest of the picture.
+_LEAST_GLOW = 35.0
+_LEAST_EXPOSURE = math.log(1.12)
+
+
+@dataclass(frozen=True)
+class Evidence(Reading):
+    #: How much the most brightened part of the subject gained, and the most darkened part lost, in 8-bit levels.
+    brightened: float
+    darkened: float
+    #: The logarithm of the whole picture's brightness, after over before.
+    exposure: float
+
+
+def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Places]]:
+    subject = yield from scene.find_subject(request)
+    place = scene.place_of(subject) if request.subject else WHOLE
+    reading = yield from scene.read(between_captions(request), place)
+    scene.mark("edited", "changed", place)
+    brightened, darkened = scene.change.glow(subject.box if subject.logit > FAINT else place)
+    evidence = Evidence(**vars(reading), brightened=brightened, darkened=darkened, exposure=scene.change.exposure)
+    return evidence, Places(subject.box if subject.logit > FAINT else None)
+
+
+def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed]:
+    asked = request.target.partition(" ")[0]
+    if asked not in (*_MORE_LIGHT, *_LESS_LIGHT):
+        yield Weighed("setting", {"lead": seen.lead, "target_match": seen.target_match}, *became(request))
+        return
+    more = asked in _MORE_LIGHT
+    if request.subject:
+        log_odds = above(seen.brightened if more else seen.darkened, _LEAST_GLOW, doubt=15)
+    else:
+        log_odds = above(seen.exposure if more else -seen.exposure, _LEAST_EXPOSURE, doubt=0.05)
+    name, result = request.subject or "picture", "brighter" if more else "darker"
+    yield Condition(log_odds, f"the {name} became {result}", f"the {name} did not become {result}")
+
+
+FAMILY = Family({"lighting": Keeps("layout", "layout")}, between_captions, Evidence, observe, conditions)
