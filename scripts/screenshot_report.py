@@ -29,7 +29,7 @@ def main() -> None:
         parser.error(f"{index} does not exist; write it with `editval report`")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1100, "height": 600}, device_scale_factor=1.5, color_scheme="light")
+        page = browser.new_page(viewport={"width": 1240, "height": 600}, device_scale_factor=1.25, color_scheme="light")
         page.goto(f"{index.as_uri()}#gallery?{options.filter}")
         page.add_style_tag(content=f"{_ONLY_THE_TOP} .edit:nth-child(n+{options.edits + 1}) {{ display: none }}")
         page.evaluate("Promise.all([...document.images].map(i => (i.loading = 'eager', i.decode())))")

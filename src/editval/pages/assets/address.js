@@ -51,6 +51,6 @@ function startFollowingAddress() {
     followLink();
   });
   if (history.state) return returnToEntry();
-  showGallery(new URLSearchParams());
+  if (readAddress().section !== "gallery") showGallery([]);
   followLink();
 }
