@@ -22,7 +22,7 @@ def run(tmp_path_factory):
     rubric = {"judge": f"endpoint:{PRIVATE}/model", "models": {f"{PRIVATE}/model": "main"}}
     metric = L1.model_copy(update={"checkpoint": f"{PRIVATE}/metric.py:l1@abc"})
     manifest = manifest_for(rows, protocol=GRADED.model_copy(update=rubric), metrics=[metric])
-    manifest.folder = manifest.benchmark.name = f"{PRIVATE}/run"
+    manifest.benchmark.name = f"{PRIVATE}/run"
     return save_run(tmp_path_factory.mktemp("private-folder") / "run", rows, manifest, pictures=True)
 
 

@@ -146,6 +146,7 @@ def test_imgedits_published_rubrics_pass_the_checksum_and_cover_its_list(shared,
     with serving(lambda _: (200, published.read_bytes())) as mirror:
         monkeypatch.setenv("EDITVAL_IMGEDIT_RUBRIC_URL", mirror.url)
         assert identity("imgedit") == identity("imgedit", published)
+        assert identity("imgedit").published_rubric
     listed = json.loads((shared / "benchmarks" / "imgedit_basic_edit.json").read_text())
     assert rubrics.imgedit_rubric(None) == json.loads(published.read_text())
     assert set(rubrics.imgedit_rubric(None)) == {row["edit_type"] for row in listed.values()}

@@ -106,7 +106,7 @@ def score(
         used = {output.edit.id for method in scanned for output in method.outputs}
         listed = replace(listed, edits=tuple(edit for edit in listed.edits if edit.id in used))
     listed = load_benchmark(listed, progress=progress)
-    manifest = make_manifest(listed, scanned, panel.protocol, run_folder)
+    manifest = make_manifest(listed, scanned, panel.protocol)
     chosen = choose_metrics(metrics, listed, models.device, [grade.name for grade in panel.protocol.grades])
     manifest.metrics = [metric.info for metric in chosen]
     measurer = Measurer(chosen, listed) if chosen else None

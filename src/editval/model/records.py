@@ -183,6 +183,8 @@ class ProtocolInfo(Record):
     models: dict[str, str] = Field(default_factory=dict)
     #: A digest of the judge's own fitted weights, wording or code.
     fingerprint: str | None = None
+    #: Whether a graded protocol had its published wording, and not a user's own.
+    published_rubric: bool | None = None
     #: The grades that the judge gives. The last is the one that methods are ranked by.
     grades: list[MetricInfo] = Field(default_factory=list)
     #: The local judge that measured preservation, where another judge gave the verdicts.
@@ -207,8 +209,6 @@ class Manifest(Record):
     #: False from the start of a run until its last file is written.
     complete: bool = True
     created: str
-    #: Where the run was written. If it has moved, its photos and outputs may have moved with it.
-    folder: str | None = None
     benchmark: BenchmarkInfo
     protocol: ProtocolInfo
     methods: list[MethodInfo]

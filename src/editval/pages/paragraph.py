@@ -86,7 +86,11 @@ def _judge(board: Board) -> Iterator[str]:
         model += f" (which answered as {listed(snapshots)})" if snapshots not in ([], [name.strip()]) else ""
         if protocol.grades:
             under = _GRADED.get(protocol.name, f"{protocol.name} protocol")
-            wording = f", with the rubric whose digest is {protocol.fingerprint[:8]}" if protocol.fingerprint else ""
+            wording = ""
+            if protocol.published_rubric:
+                wording = ", with its published rubric"
+            elif protocol.fingerprint:
+                wording = f", with a rubric other than the published one (digest {protocol.fingerprint[:8]})"
             yield f"Outputs were graded by {model} under the {under}, as {tool} implements it{wording}."
         else:
             yield f"Outputs were judged by {model}, which {tool} asked whether each edit was applied."

@@ -38,7 +38,7 @@ def describe_method(method: Method, *, control: bool = False) -> MethodInfo:
     )
 
 
-def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: ProtocolInfo, folder: Path) -> Manifest:
+def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: ProtocolInfo) -> Manifest:
     packages = {"python": platform.python_version()}
     for name in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
@@ -52,7 +52,6 @@ def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: Pro
         photo.scene = benchmark.scenes.get(image_id)
     return Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        folder=str(folder),
         benchmark=BenchmarkInfo(
             name=benchmark.name,
             official=benchmark.official,

@@ -9,7 +9,6 @@ def public_manifest(manifest: Manifest, methods: list[MethodInfo]) -> Manifest:
     """With `methods` in place of its own."""
     return manifest.model_copy(
         update={
-            "folder": None,
             "benchmark": _public_benchmark(manifest.benchmark),
             "protocol": public_protocol(manifest.protocol),
             "methods": [

@@ -34,12 +34,13 @@ class Embedder:
                 model, loading = loader.from_pretrained(
                     checkpoint, **source, dtype=torch.float32, use_kernels=False, output_loading_info=True
                 )
-                self._tokenizer = family == "clip" and transformers.AutoTokenizer.from_pretrained(checkpoint, **source)
+                # transformers fills in absent weights at random. The pooler is not used.
+                if absent := [name for name in loading["missing_keys"] if not name.startswith("pooler.")]:
+                    raise ValueError(f"it is not a {family.upper()} checkpoint, since it lacks {min(absent)}")
+                if family == "clip":
+                    self._tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint, **source)
         except Exception as error:  # the hub client and the weight readers raise many unrelated types
             raise ModelError(f"cannot load {checkpoint}: {error}") from error
-        # transformers fills in absent weights at random. The pooler is not used.
-        if absent := [name for name in loading["missing_keys"] if not name.startswith("pooler.")]:
-            raise ModelError(f"{checkpoint} is not a {family.upper()} checkpoint: it lacks {min(absent)}")
         self._model = model.eval().to(self._device)
 
     def image(self, image: Image.Image) -> Floats:

@@ -9,7 +9,7 @@ from editval.judges.base import Workspace
 from editval.judges.hosted.grades import Grades, Scale
 from editval.judges.hosted.protocol import Parameters, Part, Question, image_part, text_part
 from editval.judges.hosted.replies import NoAnswerError, Reply, one_line
-from editval.judges.hosted.rubrics import filled
+from editval.judges.hosted.rubrics import IMGEDIT_TEXTS_DIGEST, filled
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
 from editval.model.verdicts import Case, Verdict
@@ -42,6 +42,7 @@ class ImgEdit:
             version=VERSION,
             judge=f"endpoint:{model}",
             fingerprint=digest_json(self.rubric),
+            published_rubric=digest_json(self.rubric) == IMGEDIT_TEXTS_DIGEST,
             grades=[_SCALE.describe(NAME, "ImgEdit score")],
         )
 

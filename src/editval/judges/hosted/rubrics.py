@@ -26,6 +26,10 @@ class VieScoreRubric:
     #: About the perceptual quality of the output alone.
     pq: str
 
+    @property
+    def words_digest(self) -> str:
+        return digest_json([self.sc.split(), self.pq.split()])
+
 
 def viescore_digest(data: bytes) -> str:
     """Of the words of the two questions. The file's other constants are never used."""
@@ -33,7 +37,7 @@ def viescore_digest(data: bytes) -> str:
         rubric = _joined(_string_constants(data, "the download"), "the download")
     except InputError:
         return digest_bytes(data)
-    return digest_json([rubric.sc.split(), rubric.pq.split()])
+    return rubric.words_digest
 
 
 VIESCORE_FILE = PinnedFile(
@@ -55,6 +59,8 @@ IMGEDIT_FILE = PinnedFile(
     mirror_variable="EDITVAL_IMGEDIT_RUBRIC_URL",
     by_hand="give it with --rubric",
 )
+#: Of the texts in that file, however a copy is indented.
+IMGEDIT_TEXTS_DIGEST = "3a2c9e33a0b024d52ef023ab02a1850adf8b47c691afde2d6b3f7d26384da95d"
 
 
 def viescore_rubric(given: Path | None) -> VieScoreRubric:

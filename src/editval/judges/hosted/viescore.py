@@ -15,7 +15,7 @@ from editval.judges.base import Workspace
 from editval.judges.hosted.grades import Grades, Scale
 from editval.judges.hosted.protocol import Parameters, Part, Question, image_part, text_part
 from editval.judges.hosted.replies import NoAnswerError, Reply, one_line
-from editval.judges.hosted.rubrics import VieScoreRubric, filled
+from editval.judges.hosted.rubrics import VIESCORE_FILE, VieScoreRubric, filled
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
 from editval.model.verdicts import Case, Verdict
@@ -42,6 +42,7 @@ class VieScore:
             version=VERSION,
             judge=f"endpoint:{model}",
             fingerprint=digest_json(astuple(self.rubric)),
+            published_rubric=self.rubric.words_digest == VIESCORE_FILE.sha256,
             grades=[
                 _SCALE.describe("sc", "Semantic consistency"),
                 _SCALE.describe("pq", "Perceptual quality"),

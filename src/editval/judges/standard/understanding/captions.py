@@ -11,12 +11,12 @@ from editval.vocabulary.prompts import prompts_for
 
 _RELATIONS = {**RELATION_WORDS, "near": "next to", "front": "in front of", "behind": "behind", "": "by"}
 _PLACES = {
-    **{"left": "on the left", "right": "on the right", "center": "in the center"},
-    **{"up": "at the top", "down": "at the bottom"},
+    "left": "on the left", "right": "on the right", "center": "in the center",
+    "up": "at the top", "down": "at the bottom",
 }
 _LIGHT = {
-    **{"lit": "switched on and glowing brightly", "unlit": "switched off and dark"},
-    **{"brighter": "in bright light", "darker": "in dim light"},
+    "lit": "switched on and glowing brightly", "unlit": "switched off and dark",
+    "brighter": "in bright light", "darker": "in dim light",
 }
 _OF_THE_SCENE = ("weather", "lighting", "style", "background", "viewpoint", "object_addition", "alter_parts", "action")
 _ASPECTS = {"action": "pose or action", "weather": "weather or time", "texture": "material or texture"}
