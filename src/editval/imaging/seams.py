@@ -14,7 +14,10 @@ _LEAST_STEP = 6
 _SHORTEST = 0.15
 _MOST_SEAMS = 12
 _MOST_PANELS = 5
+#: In 8-bit levels, how far a bar may be from its colour.
 _FLAT = 14
+#: In pixels, how far JPEG smears colour across a seam.
+_BLEED = 10
 
 
 class Seams:
@@ -57,5 +60,5 @@ class Seams:
             return 0
         # A bar ends at a seam that has bare paper just before it and next to none after it.
         seams = np.flatnonzero(strength[3 : max(len(bare) - 2, 0)] > 0.5) + 3
-        ends = [at for at in seams if bare[at - 3] > 0.9 and bare[at + 2] < 0.45]
+        ends = [at for at in seams if bare[max(at - _BLEED, 0) : at].max() > 0.9 and bare[at + 2] < 0.45]
         return next((int(at) for at in ends[::-1] if bare[:at].mean() > 0.6 and bare[:at].min() > 0.1), 0)

@@ -80,7 +80,8 @@ def _is_mosaic(output: Image.Image) -> bool:
     """Whether it is a few large squares, each of one colour."""
     pixels = np.asarray(output.resize((_SIDE, _SIDE), Image.Resampling.NEAREST).convert("F"))
     steps = [np.abs(np.diff(pixels, axis=axis)).mean(axis=1 - axis) for axis in (0, 1)]
-    return all(np.sort(step)[-_SIDE // 4 :].sum() > 0.9 * step.sum() > 0 for step in steps)
+    on_a_grid = all(np.sort(step)[-_SIDE // 4 :].sum() > 0.75 * step.sum() > 0 for step in steps)
+    return bool(on_a_grid and ink(pixels[..., None]).mean() > 0.4)
 
 
 def _is_noise(colours: Floats, new: Floats, old: Floats) -> bool:

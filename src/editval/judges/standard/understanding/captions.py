@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from editval.judges.standard.understanding.lexicon import base_of, first_word, joined, starts, whole, within, words
+from editval.judges.standard.understanding.nouns import read_noun
 from editval.judges.standard.understanding.requests import Request
 from editval.model.edits import Edit
 from editval.vocabulary.english import RELATION_WORDS
@@ -11,12 +12,17 @@ from editval.vocabulary.prompts import prompts_for
 
 _RELATIONS = {**RELATION_WORDS, "near": "next to", "front": "in front of", "behind": "behind", "": "by"}
 _PLACES = {
-    "left": "on the left", "right": "on the right", "center": "in the center",
-    "up": "at the top", "down": "at the bottom",
+    "left": "on the left",
+    "right": "on the right",
+    "center": "in the center",
+    "up": "at the top",
+    "down": "at the bottom",
 }
 _LIGHT = {
-    "lit": "switched on and glowing brightly", "unlit": "switched off and dark",
-    "brighter": "in bright light", "darker": "in dim light",
+    "lit": "switched on and glowing brightly",
+    "unlit": "switched off and dark",
+    "brighter": "in bright light",
+    "darker": "in dim light",
 }
 _OF_THE_SCENE = ("weather", "lighting", "style", "background", "viewpoint", "object_addition", "alter_parts", "action")
 _ASPECTS = {"action": "pose or action", "weather": "weather or time", "texture": "material or texture"}
@@ -37,6 +43,8 @@ def _shown(request: Request) -> tuple[str, str]:
             return thing, f"{thing} {_PLACES[target]}"
         case "viewpoint":
             return thing, f"{thing} seen {target}" if target.startswith("from ") else f"{thing}, {target}"
+        case "shape" if target in words("shape") and not whole(r"\w+(?:le|be|re|gon)", target):
+            return thing, a(f"{target} {subject}")
         case "weather" | "lighting" | "state" | "action" | "style" | "background":
             before = _looking(request.kind, subject, request.from_state) if request.from_state else thing
             return before, _looking(request.kind, subject, target)
@@ -50,6 +58,8 @@ def _looking(kind: str, subject: str, look: str) -> str:
     match kind:
         case "weather":
             return _in_weather(bare(look))
+        case "style" if starts(r"(?:drawn|painted|sketched) ", look):
+            return f"{a(subject)} {look}"
         case "style":
             return f"{a(subject)} in the style of {look}"
         case "background":
@@ -61,6 +71,8 @@ def _looking(kind: str, subject: str, look: str) -> str:
             return f"{a(subject)}{',' if is_adjective else ' with'} {look}"
         case "action" if look != "open" and (verb := base_of(first_word(look), "verb", "noun_or_verb", "moving")):
             return f"{a(subject)} {gerund(verb)}{look.removeprefix(first_word(look))}"
+        case "action" if rest and read_noun(look).is_a("gait") and not starts("<preposition>", look):
+            return f"{a(subject)} in {a(look)}"
     return f"{a(subject)} {look}" if rest or look in words("preposition") else a(f"{look} {subject}")
 
 

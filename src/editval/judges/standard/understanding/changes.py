@@ -22,7 +22,8 @@ PROPERTIES = {
     "state": r"state|condition|age|appearance|look",
 }
 _LINKS = (
-    r"^(?:(?:to|into|be|become|looks?|appear|seem|feel|resemble|like|as if|as though|if|it <linking>|that of)\b ?)+"
+    r"^(?:(?:to|into|be|become|looks?(?! (?:up|down|at|to|towards?|away|left|right|back)\b)|appear|seem|feel|resemble"
+    r"|(?:more )?like|as if|as though|if|it <linking>|that of)\b ?)+"
 )
 _WEATHER = r".*<weather>(?: (?:<scene|background>|time|one|sky|conditions?|version|light|lighting|\w+ly))*"
 _NAMES_STYLE = r"\bstyle(?:$| of| <scene|style>)|\b(?:drawn|painted|sketched) by\b"
@@ -45,7 +46,7 @@ def property_of(noun: Noun) -> tuple[str, Noun]:
 def becomes(noun: Noun, result: str, from_state: str = "") -> list[Request]:
     """The change that makes `noun` into `result`, which is a description or another noun."""
     result = without(_LINKS, result)
-    if swapped := whole(r"(.+?),? (?:instead of|rather than) (.+)", result):
+    if swapped := whole(r"(.+?),? (?:instead of|rather than|and not) (.+)", result):
         result, from_state = swapped[1], swapped[2]
     if not (result := without(r",? (?:instead|again|now|too)$|^(?:<degree> )+", result)):
         return []
@@ -63,7 +64,7 @@ def becomes(noun: Noun, result: str, from_state: str = "") -> list[Request]:
 
 
 def _of_property(kind: str, noun: Noun, result: str, from_state: str) -> list[Request]:
-    core = without("^an? ", split_core(result)[0])
+    core = without("^an? | ones?$", split_core(result)[0])
     found: Request | None
     if kind == "size":
         found = described(noun, core.removesuffix(" size"))
@@ -89,7 +90,7 @@ def _of_scene(noun: Noun, result: str, from_state: str) -> Request | None:
     if noun.is_a("background") or (noun.which == "back" and is_place):
         if is_weather and whole(r"(?:<weather|shade|adjective> ?)+(?:scene|setting)?", core):
             return request("weather", Noun(), plain, from_state)
-        is_backdrop = whole(f"{COLOR}|blurr(?:y|ed)|transparent", core)
+        is_backdrop = whole(f"(?=.*<color>){COLOR}|blurr(?:y|ed)|transparent", core)
         return request("background", Noun(), f"{core} background" if is_backdrop else plain, from_state)
     unnamed = noun.is_scene or not noun.name
     is_picture = unnamed or noun.is_a("scene")

@@ -93,7 +93,9 @@ def _asks_nothing(clause: str) -> bool:
 def _spelt_out(clause: str) -> list[str]:
     """Gives "add a cat" and "remove the dog" for "edit the photo by adding a cat and removing the dog"."""
     means = starts(
-        r"(?:edit|change|modify|alter|update|adjust|transform) (?:(?!\b(?:in)?to\b).)+? by (\w+ing .+)", clause
+        r"(?:edit|change|modify|alter|update|adjust|transform) "
+        r"(?:(?!\b(?:(?:in)?to|pose|posture|action)\b).)+? by (\w+ing .+)",
+        clause,
     )
     steps = (
         re.split(r",? and (?=\w+ing )", means[1])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from editval.judges.standard.understanding.changes import becomes, property_of
 from editval.judges.standard.understanding.handling import handling, moving
-from editval.judges.standard.understanding.lexicon import joined, starts, whole, within, words
+from editval.judges.standard.understanding.lexicon import joined, pattern, starts, whole, within, words
 from editval.judges.standard.understanding.limits import Refusal, is_sound
 from editval.judges.standard.understanding.nouns import SCENE, Noun, read_noun, split_core
 from editval.judges.standard.understanding.objects import NO_BACKGROUND, appears, gains, goes
@@ -14,7 +14,7 @@ from editval.judges.standard.understanding.statements import read_statement
 from editval.judges.standard.understanding.transforming import transforming
 
 _REFRAMING = r"(?:flip|mirror|rotate|crop|resize|upscale|extend|outpaint|uncrop|expand|pan|straighten|sharpen|denoise)"
-_THE_PICTURE = r"(?: (?:the|this) (?:\w+ )*?<scene>|$| \w+ly$)"
+_THE_PICTURE = r"(?: (?:the|this) (?:\w+ )*?<scene>(?! frame)|$| \w+ly$)"
 
 
 def read_clause(clause: str) -> list[Request]:
@@ -105,7 +105,7 @@ def _scaling(clause: str) -> list[Request]:
 
 def _removing(clause: str) -> list[Request]:
     if kept := whole(r"<extracting> (.+)", clause):
-        return [request("background", read_noun(kept[1]), NO_BACKGROUND)]
+        return [request("background", read_noun(pattern(",? and the ").split(kept[1])[0]), NO_BACKGROUND)]
     gone = whole(r"<removing> (.+)", clause) or whole(
         r"(?:take|get|cut|pull|wipe|clear|edit) (.+? (?:out|off|away|from)\b.*)", clause
     )

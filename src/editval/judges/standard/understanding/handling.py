@@ -73,7 +73,7 @@ def handling(clause: str) -> list[Request]:
         return []
     verb, particle, noun = done[1], done[2], read_noun(done[3])
     is_movement = verb in words("verb", "noun_or_verb", "moving")
-    if is_movement and noun.is_a("body"):
+    if is_movement and noun.is_a("body") and (noun.definite or starts("one|an? \\w+$|left|right", done[3])):
         owner = noun.owner or ("person" if starts("hand|arm|finger|thumb", noun.head) else "")
         which = read_noun(without(r" (?:to|towards?) .*", done[3])).which
         return [request("action", Noun(owner, which), joined(verb, particle, "the", noun.name, noun.rest))]

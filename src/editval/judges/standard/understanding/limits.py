@@ -14,9 +14,14 @@ _QUOTED = r""""[^"]+"|(?:^| )'[^']+'(?!\w)"""
 _LETTERING = (
     rf"{_QUOTED}|<lettering>|^(?:write|type|print|label|translate(?! the \w+ to the))\b|\bnumber \d|\bsign reading\b"
 )
-_NOT_LETTERING = r"""["'][^"']+["'] style|style of ["'][^"']+["']|<determiner> number of|to read (?:an?|the|his|her) """
-_UNITS = r"(?:years?|degrees?|percent|times|feet|foot|meters?|inch|inches|cm|kg|am|pm|o'clock|bit|legs|hands|halves)\b"
-_COUNT = rf"(?:<number>|(?<![\w.-])\d+)(?![\w°-])(?! {_UNITS}| ?%)"
+_NOT_LETTERING = (
+    r"""["'][^"']+["'] style|style of ["'][^"']+["']"""
+    r"|<determiner> number of|\ba letter\b(?! \w\b)|to read (?:an?|the|his|her) "
+)
+_UNITS = (
+    r"(?:years?|degrees?|percent|times|feet|foot|meters?|inch|inches|cm|kg|am|pm|o'clock|bit|halves|steps)\b|<body>"
+)
+_COUNT = rf"(?:<number>|(?<![\w.-])\d+)(?![\w°-])(?! (?:{_UNITS})| ?%)"
 _COUNTING = (
     r"\b(?:only|just|exactly|but) (?:one|a single)\b|\b(?:number|count|amount) of\b|\b(?:fewer|as many)\b"
     rf"|\b(?:second|third|fourth|fifth) [\w ]+ from the\b|{_COUNT}"
@@ -53,6 +58,8 @@ def is_sound(request: Request) -> bool:
     """Whether its names look like names. A reading that has swallowed part of a sentence into one is wrong."""
     names = (request.subject, request.target) if request.kind in _OBJECT_KINDS else (request.subject,)
     swallowed = r"(?<!\bof )\b(?:the|an?|his|her|its|their)\b(?!-)|\b(?:is|are|was|be|should|not|it|add|remove)\b|'s$"
+    if request.kind == "object_replacement" and within(r"\b(?:is|are|should)\b", request.target):
+        return False
     if any(within(swallowed, name) or starts(r"<preposition>(?!-)", name) for name in names):
         return False
     return not whole(

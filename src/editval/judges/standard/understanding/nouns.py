@@ -48,7 +48,7 @@ _RELATIONS: dict[str, Relation] = {
     r"(?:to|on|at) (?:the )?right of|to the right side of|right of": "right",
     r"(?:on|at|to) (?:the )?top of|on top|atop|above|over": "top",
     r"under|underneath|beneath|below": "below",
-    r"in (?:the )?front of|infront of": "front",
+    r"[io]n (?:the )?front of|infront of": "front",
     r"behind|in (?:the )?back of": "behind",
     r"next to|near to|near|nearby|beside|besides|close to|alongside|by": "near",
     r"in|on|to|into|onto|inside of|inside|at|around|against|along|across|between|among|out of|from|outside of": "",
@@ -99,9 +99,11 @@ def read_noun(text: str) -> Noun:
     owner = "person" if starts(r"(?:his|her|my) ", core) else ""
     if part := whole(rf"(.+?) of ({_KNOWN} .+|them)", core):
         possessor = read_noun(joined(part[2], rest))
-        if whole(r"(?:<determiner|adjective> )*<region|group|number|scene>", part[1]):
+        if whole(r"(?:<determiner|adjective> )*<region|group|number>|the <scene>", part[1]):
             return replace(possessor, which="all" if every else possessor.which, definite=definite)
-        return Noun(_name(part[1]), possessor.which, possessor.name, rest, definite)
+        if starts("an? <scene>$", part[1]):  # "a picture of the tower"
+            return Noun(f"{_name(part[1])} of the {possessor.name}", rest=rest, definite=False)
+        return Noun(_name(without(" of (?:one|some|each)$", part[1])), possessor.which, possessor.name, rest, definite)
     if owned := whole(r"(.+)(?:'s|(?<=s)') (.+)", core):
         possessor = read_noun(owned[1])
         return Noun(_name(owned[2]), possessor.which or _which_in(rest), possessor.name, rest, possessor.definite)

@@ -16,7 +16,7 @@ _POSED = r"(?:(?:its|his|her|their|the|both) )?((?:\w+ )?<body> (?:<expression>|
 
 def appears(text: str) -> list[Request]:
     """New objects and their places, or weather, light or a mark."""
-    if swapped := whole(r"(.+?),? (?:instead of|in (?:the )?place of|rather than|to replace|replacing) (.+)", text):
+    if swapped := whole(r"(.+?),? (?:instead of|[io]n (?:the )?place of|rather than|to replace|replacing) (.+)", text):
         return becomes(read_noun(swapped[2]), swapped[1])
     if gone := whole(r"no (?:more )?(.+)", text):
         return goes(gone[1])
@@ -65,7 +65,7 @@ def gains(noun: Noun, text: str) -> list[Request]:
 def _one_gained(noun: Noun, text: str) -> Request | None:
     new = read_noun(text)
     adjectives = new.name.removesuffix(new.head).strip()
-    if new.head in ("smile", "frown", "grin", "expression", "pose", "posture"):
+    if new.head in ("smile", "frown", "grin", "expression", "pose", "posture") or whole("<expression> face", new.name):
         return request("action", noun, f"with a {new.name}")
     if whole(_PATTERN, new.name):
         return request("texture", noun, new.name)
@@ -88,7 +88,11 @@ def _one_goes(text: str) -> Request | None:
     old = read_noun(text)
     if not old.name and within(r"\b(?:object|thing)s?\b", text):
         old = replace(old, name="object")
-    if not old.name or old.is_scene or within(r"\b(?:except|but|other than|apart from)\b", old.rest):
+    if (
+        not old.name
+        or old.name in ("scene", "image", "everything")
+        or within(r"\b(?:except|but|other than|apart from)\b", old.rest)
+    ):
         return None
     bearer = Noun(old.owner) if old.owner else read_place(old.rest)[0]
     if whole("<background>", old.name):
@@ -102,4 +106,4 @@ def _one_goes(text: str) -> Request | None:
         return request("weather", Noun(), "clear day", old.name)
     if whole("colou?rs?", old.name):
         return request("color", bearer, "gray") if bearer.name else request("style", Noun(), "black and white")
-    return request("object_removal", old, old.name)
+    return Request("object_removal", old.name, old.name, old.which)

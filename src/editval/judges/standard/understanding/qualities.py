@@ -20,7 +20,7 @@ _LONGEST_TARGET = 16
 #: "Dark blue", "a lighter shade of red and white".
 COLOR = r"(?:(?:<shade|color|color_noun|degree>|(?:an?|of|and|in|gold|golden)\b)[ ,/-]*+)++"
 _NO_COLOR = r"gold|golden|metallic|glossy|matte|hot|soft|baby|forest|sky|different|plain|(?:an? )?<color_noun>|an? \w+"
-_MADE_OF = r"(?:(?:made|built|carved|constructed) (?:\w+ly )?(?:out of|of|from|with|in)|out of|of) (.+)"
+_MADE_OF = r"(?:(?:made|built|carved|constructed) (?:\w+ly )?(?:out of|of|from|with|in)|out of|of(?! an? )) (.+)"
 _PARTICIPLE = r"(?:\w+ly |half[ -])?(?:\w{2,}[^e]ed|\w+less|\w+ful|\w+ous)"
 
 

@@ -1,14 +1,11 @@
 """From an edit to its requests."""
 
 from functools import lru_cache
-from typing import cast
 
 from editval.judges.standard.understanding.captions import captioned, summary_of
 from editval.judges.standard.understanding.free_text import read_instruction
 from editval.judges.standard.understanding.lexicon import within
-from editval.judges.standard.understanding.limits import (
-    Refusal,
-)
+from editval.judges.standard.understanding.limits import Refusal
 from editval.judges.standard.understanding.requests import Relation, Request, Understanding, Which
 from editval.model.edits import Edit
 from editval.vocabulary.english import part_name, picture_side, size_sign, split_placement
@@ -34,7 +31,8 @@ def _understand(class_name: str, edit_type: str, to: str, from_state: str, instr
 
 
 def _as_listed(edit: Edit, instruction: str) -> Request:
-    kind, target, relation = edit.edit_type, spelt(edit.target), ""
+    kind, target = edit.edit_type, spelt(edit.target)
+    relation: Relation = ""
     if kind == "size":
         if (sign := size_sign(target)) is None:
             raise Refusal(f"finds the size {edit.to!r} neither small nor large")
@@ -53,15 +51,13 @@ def _as_listed(edit: Edit, instruction: str) -> Request:
         target = part_name(target)
     _, before, after = prompts_for(edit)
     target = bare(target) if kind == "object_removal" else target
-    return Request(
-        kind, edit.subject, target, _which(kind, instruction), cast(Relation, relation), edit.from_state, before, after
-    )
+    which = _which(kind, instruction)
+    return Request(kind, edit.subject, target, which, relation, edit.from_state, before, after)
 
 
 def _which(kind: str, instruction: str) -> Which:
     try:
-        return next(
-            (request.which for request in read_instruction(instruction) if request.kind == kind and request.subject), ""
-        )
+        requests = read_instruction(instruction)
     except Refusal:
         return ""
+    return next((request.which for request in requests if request.kind == kind and request.subject), "")

@@ -17,7 +17,8 @@ class Request:
     """One change. `kind` is one of EditVal's edit types or of `EXTRA_KINDS`.
 
     `subject` is a short noun phrase for a detector to find in the source, and is "" for the whole scene or when none is
-    named. For an addition it is what the new object goes on or beside. `target` is, by kind:
+    named. For an addition it is what the new object goes on or beside; without one, `which` is the side of the picture
+    where it goes. `target` is, by kind:
 
     - an addition, `alter_parts` or a replacement: the new object, without its place;
     - `object_removal`: the object that must go, which is the subject too in free text;

@@ -13,7 +13,8 @@ from editval.judges.standard.understanding.subjects import split_statement
 
 _WISH = r"(?:i|we)(?: want| need| would like|'d like)|(?:how|what) about"
 _OPENING = (
-    r"((?:make|have) it so(?: that)?|make like|what (?:would happen )?if|how about if|if|imagine|suppose|i wish"
+    r"((?:make|have) it so(?: that)?|make like|make it look (?:like|as if)(?= the (?!<scene>).* <linking>)|what "
+    r"(?:would happen )?if|how about if|if|imagine|suppose|i wish"
     rf"|let|make|have|get|allow|cause|<modal>|{_WISH}) (.+)"
 )
 _THERE_IS = (
@@ -39,9 +40,11 @@ _SOMEWHERE = r"(?:in|on|at|inside|next to|near|under|behind|above|beside|by|to|o
 
 def read_statement(clause: str) -> list[Request]:
     if unwanted := whole(
-        r"(?:(?:(?:i|we) )?(?:don't|do not) (?:want|need|like)(?: to see)?|no more|no|without) (.+)", clause
+        r"(?:(?:(?:i|we) )?(?:don't|do not) (?:want|need|like)(?: to see)?|no more|no(?!.* be\b)|without) (.+)", clause
     ):
         return goes(unwanted[1])
+    if absent := whole(r"no (.+?) (?:should|must) be (?:there|here|visible)", clause):
+        return goes(absent[1])
     opened = whole(_OPENING, clause)
     opening, body = (opened[1], opened[2]) if opened else ("", clause)
     if there := whole(_THERE_IS, body):
@@ -70,7 +73,10 @@ def _is_new(subject: str, predicate: str, opening: str) -> bool:
         return False
     if opening == "make":
         return bool(starts("an? ", subject) and starts("<verb|noun_or_verb>(?<!look)|appear", predicate))
-    is_changed = r"<linking> <color|material|state|expression>$|\b(?:replaced?|changed|turned|removed|disappear)\b"
+    is_changed = (
+        r"<linking> <color|material|state|expression>$|\b"
+        r"(?:replaced?|changed|turned|converted|transformed|removed|disappear)\b"
+    )
     return not within(is_changed, predicate) and not (
         whole("<person>", subject) and not subject.endswith(("s", "people"))
     )
@@ -78,6 +84,7 @@ def _is_new(subject: str, predicate: str, opening: str) -> bool:
 
 def predicated(noun: Noun, predicate: str) -> list[Request]:
     """The change that makes `predicate` true of `noun`."""
+    needs_a_verb = starts("<modal>", predicate)
     predicate = without(r"^(?:(?:<modal>|to|now|also|all|directly) )+", predicate)
     if lacking := whole(
         r"(?:<linking> )?(?:(?:not|no longer|doesn't|does not) (?:be )?<having>|without) (.+)", predicate
@@ -103,7 +110,7 @@ def predicated(noun: Noun, predicate: str) -> list[Request]:
         return _doing(noun, rest)
     if starts(_SOMEWHERE, rest) and not noun.is_scene and not described(noun, rest) and not within("<style>", rest):
         return (not noun.name and becomes(noun, rest)) or placed(noun, rest)
-    found = becomes(noun, rest)
+    found = becomes(noun, rest) if link or not needs_a_verb else []
     # A lone word that no list knows could be an adjective or a noun. As a state, it suits either.
     if (
         found

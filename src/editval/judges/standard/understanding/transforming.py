@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from editval.judges.standard.understanding.changes import PROPERTIES, becomes, property_of
-from editval.judges.standard.understanding.lexicon import base_of, first_word, starts, whole, within, words
+from editval.judges.standard.understanding.lexicon import base_of, first_word, starts, whole, within, without, words
 from editval.judges.standard.understanding.nouns import Noun, read_noun, split_list
 from editval.judges.standard.understanding.objects import appears
 from editval.judges.standard.understanding.qualities import acting
@@ -35,9 +35,13 @@ def transforming(clause: str) -> list[Request]:
     if starts("swap|switch|exchange", verb) and within(r"\b(?:positions|places)\b", text):
         return []
     links = (*(_AFTER_REPLACE if starts("replace|swap|substitute", verb) else _AFTER_CHANGE), *_LAST_RESORTS)
-    if link := next((found for each in links if (found := within(each, text))), None):
+    link = next((found for each in links if (found := within(each, text))), None)
+    if link and not within(r"(?:,| by) \w+ing ", text[: link.start()]):
         return _from_old_to_new(verb, text[: link.start()], link[link.lastindex or 0], text[link.end() :])
-    if verb in words("coloring") and not read_noun(text).definite:
+    named = read_noun(text)
+    if property_of(named)[0] == "action" and named.rest:  # "adjust his posture, leaning forward"
+        return becomes(named, without(r"^(?:by )?(?:making|having) (?:him|her|it|them) |^by ", named.rest))
+    if verb in words("coloring") and not named.definite:
         return appears(text)
     found = read_statement(f"make {text}") if verb in words("coloring") or verb in ("turn", "render", "set") else []
     return found if found and found[0].kind not in ("action", "object_replacement", "object_addition") else []
