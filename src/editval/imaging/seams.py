@@ -61,4 +61,5 @@ class Seams:
         # A bar ends at a seam that has bare paper just before it and next to none after it.
         seams = np.flatnonzero(strength[3 : max(len(bare) - 2, 0)] > 0.5) + 3
         ends = [at for at in seams if bare[max(at - _BLEED, 0) : at].max() > 0.9 and bare[at + 2] < 0.45]
-        return next((int(at) for at in ends[::-1] if bare[:at].mean() > 0.6 and bare[:at].min() > 0.1), 0)
+        bars = {int(at): bare[: max(at - _BLEED, 1)] for at in ends}
+        return max((at for at, bar in bars.items() if bar.mean() > 0.6 and bar.min() > 0.1), default=0)

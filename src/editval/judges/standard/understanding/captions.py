@@ -10,7 +10,7 @@ from editval.vocabulary.english import RELATION_WORDS
 from editval.vocabulary.phrases import a, bare, gerund
 from editval.vocabulary.prompts import prompts_for
 
-_RELATIONS = {**RELATION_WORDS, "near": "next to", "front": "in front of", "behind": "behind", "": "by"}
+_RELATIONS = {**RELATION_WORDS, "near": "next to", "front": "in front of", "behind": "behind", "": "to"}
 _PLACES = {
     "left": "on the left",
     "right": "on the right",
@@ -96,8 +96,7 @@ def summary_of(request: Request) -> str:
         case "object_removal":
             return f"remove {which} {target}"
         case "object_addition" | "alter_parts" | "positional_addition":
-            link = "to" if request.kind == "alter_parts" else _RELATIONS[request.relation]
-            return f"add {a(target)} {link} {subject}" if subject else f"add {a(target)}"
+            return f"add {a(target)} {_RELATIONS[request.relation]} {subject}" if subject else f"add {a(target)}"
         case "object_replacement":
             return f"replace {subject or 'something'} with {a(target)}"
         case "position_replacement":
