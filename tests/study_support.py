@@ -5,16 +5,24 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
+import time
 from contextlib import contextmanager
 
 from PIL import Image
+from typer.testing import CliRunner
+from werkzeug.serving import make_server
 
 from editval.api import study as api
 from editval.api.benchmark import load_benchmark
 from editval.benchmarks.methods import scan_methods
+from editval.cli import app
 from editval.model.records import Manifest, ScoreRow
 from editval.store.runs import Run, write_run
+from editval.study.database import Database
 from editval.study.folder import read_design
+from editval.study.site.app import make_app
+from editval.study.site.pool import Pool
 from editval.support.fingerprint import digest_file
 
 #: Answers that pass each kind of attention check.
@@ -79,6 +87,13 @@ def make_run(folder, verdict, methods=METHODS):
     return folder / "run"
 
 
+def command(*arguments):
+    """What `editval study ...` prints, without the time that a new process takes."""
+    done = CliRunner().invoke(app, ["study", *map(str, arguments)], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
 def write_results(path, rows, **dialect):
     with path.open("w", newline="", encoding=dialect.pop("encoding", "utf-8")) as file:
         writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)), **dialect)
@@ -110,9 +125,9 @@ def import_rows(study, rows):
 @contextmanager
 def serving(study, *options, port=0):
     """Yields the process and its links."""
-    command = [sys.executable, "-m", "editval", "study", "serve", "--study", study, "--port", port, "--json", *options]
+    words = [sys.executable, "-m", "editval", "study", "serve", "--study", study, "--port", port, "--json", *options]
     with (study.parent / "site.log").open("a+") as log:
-        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=log, text=True) as site:
+        with subprocess.Popen(list(map(str, words)), stdout=subprocess.PIPE, stderr=log, text=True) as site:
             try:
                 line = site.stdout.readline()
                 assert line, (study.parent / "site.log").read_text()
@@ -120,6 +135,26 @@ def serving(study, *options, port=0):
             finally:
                 site.terminate()
         assert "Traceback" not in (study.parent / "site.log").read_text()
+
+
+@contextmanager
+def site_in_a_thread(study, per_rater=None, completion_code=None, clock=time.time):
+    """The same site without a process of its own, which starts at once. Yields its pool and its links."""
+    with Database(study) as database:
+        pool = Pool(read_design(study), database, per_rater, clock)
+        server = make_server("127.0.0.1", 0, make_app(study, pool, completion_code), threaded=True)
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        base = f"http://127.0.0.1:{server.port}"
+        try:
+            yield (
+                pool,
+                {
+                    "invitation": f"{base}/join/{pool.secret('invitation')}",
+                    "owner": f"{base}/owner?token={pool.secret('owner')}",
+                },
+            )
+        finally:
+            server.shutdown()
 
 
 @contextmanager

@@ -7,13 +7,25 @@ from urllib.parse import urlsplit
 import pytest
 from helpers import editval
 from playwright.sync_api import expect
-from study_support import RIGHT, chromium, make_run, make_study, serving, shown_task
+from study_support import (
+    RIGHT,
+    chromium,
+    crowd_rows,
+    import_rows,
+    make_run,
+    make_study,
+    serving,
+    shown_task,
+    site_in_a_thread,
+)
 
 from editval.api import study as api
 from editval.study.database import stored_ratings
+from editval.study.folder import image_path
+from editval.study.site.pool import HOLD_SECONDS
 
 DESKTOP = {"viewport": {"width": 1366, "height": 700}}
-PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
+PHONE = {"viewport": {"width": 320, "height": 700}, "is_mobile": True, "has_touch": True}
 MARKUP = '</strong><img src=x onerror="alert(1)"> & ${prompt} 🐕'
 
 
@@ -101,7 +113,7 @@ def test_raters_finish_a_study_and_the_report_shows_the_score_on_paper(tmp_path,
                 answer(page, RIGHT[task.kind])
             else:
                 answer(page, (PAPER[task.method, task.edit_type, task.image_id][0][careful], 2, 1))
-        expect(page.locator("#thanks")).to_contain_text("all 11 of your ratings")
+        expect(page.locator("#thanks")).to_contain_text("all 12 of your ratings")
         return page
 
     with serving(study, "--invite", "invited-rater", "--completion-code", "C0DE", "--per-rater", 8) as (_, links):
@@ -138,7 +150,7 @@ def test_raters_finish_a_study_and_the_report_shows_the_score_on_paper(tmp_path,
 def links(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     make_study(folder, {"object_addition": [MARKUP]}, photos=4, methods=["smudger"], raters=50, checks=0)
-    with serving(folder / "study") as (_, links):
+    with site_in_a_thread(folder / "study") as (_, links):
         yield links
 
 
@@ -146,7 +158,7 @@ def test_keys_going_back_and_resuming(links, new_page):
     page = begin(new_page(), links["invitation"])
     assert MARKUP in page.text_content("#ev-prompt")
     press(page, "1", "Enter")
-    expect(page.get_by_text("Please answer all three")).to_be_visible()
+    expect(page.get_by_text("Please answer every question")).to_be_visible()
     press(page, "4", "Backspace", "2", "3", "Enter")
     by_keys(page, (3, 3, 3))
     assert (page.text_content("#count"), ticked(page)) == ("Item 3 of 4", [])
@@ -178,6 +190,8 @@ def test_pictures_stand_side_by_side_undistorted_and_zoom(links, new_page, devic
     assert left["x"] + left["width"] <= right["x"]
     expect(edited).to_have_css("object-fit", "contain")
     source.click()
+    for button in page.locator(".ev-tools button").all():
+        expect(button).to_be_in_viewport(ratio=1)
     large = page.locator(".ev-view img")
     fitted = large.bounding_box()
     assert fitted["width"] > left["width"]
@@ -191,6 +205,95 @@ def test_pictures_stand_side_by_side_undistorted_and_zoom(links, new_page, devic
     assert page.text_content("#count") == "Item 2 of 4"
 
 
+@pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_nothing_covers_the_instructions_and_enter_starts(links, new_page, device):
+    page = new_page(device)
+    page.goto(links["invitation"])
+    saving = page.locator("#saving")
+    saving.evaluate("paragraph => paragraph.scrollIntoView(false)")
+    text, button = saving.bounding_box(), page.locator("#start").bounding_box()
+    assert text["y"] + text["height"] <= button["y"]
+    expect(page.get_by_text("its loss is no fault")).to_be_visible()
+    press(page, "Enter")
+    assert (page.text_content("#count"), page.text_content("#hint")) == ("Item 1 of 4", "")
+
+
+def saved(study):
+    return [rating.answers for rating in stored_ratings(study)]
+
+
+def test_a_changed_answer_and_a_half_answered_item_outlast_a_reload(tmp_path, new_page):
+    make_study(tmp_path, checks=0)
+    with site_in_a_thread(tmp_path / "study", per_rater=2) as (_, links):
+        page = begin(new_page(), links["invitation"])
+        by_keys(page, (0, 0, 0))
+        press(page, "2", "b")
+        with page.expect_request_finished(lambda request: request.url.endswith("/ratings")):
+            press(page, "4")
+        page.wait_for_function("() => dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+        page.reload()
+        expect(page.locator("#count")).to_have_text("Item 2 of 2")
+        assert (saved(tmp_path / "study"), ticked(page)) == ([(3, 0, 0)], [1])
+        by_keys(page, (1, 1, 1))
+        expect(page.locator("#thanks")).to_be_visible()
+        press(page, "b")
+        assert (page.text_content("#count"), ticked(page)) == ("Item 2 of 2", [1, 1, 1])
+
+
+def test_a_page_left_open_elsewhere_overwrites_nothing(tmp_path, new_page):
+    make_study(tmp_path, checks=0)
+    with site_in_a_thread(tmp_path / "study") as (_, links):
+        left_open, in_use = begin(new_page(), links["invitation"]), new_page()
+        by_keys(begin(in_use, left_open.url), (3, 3, 3))
+        by_keys(left_open, (0, 0, 0))
+        expect(left_open.get_by_text("You had already rated that item")).to_be_visible()
+        assert (left_open.text_content("#count"), saved(tmp_path / "study")) == ("Item 2 of 8", [(3, 3, 3)])
+        by_keys(in_use, (2, 2, 2))
+        left_open.evaluate("dispatchEvent(new Event('focus'))")
+        expect(left_open.locator("#count")).to_have_text("Item 3 of 8")
+
+
+def test_a_late_answer_is_stored_after_its_item_has_gone_to_others(tmp_path, new_page):
+    make_study(tmp_path, {"color": ["red"]}, methods=["painter"], photos=1, raters=1, checks=0)
+    now = [0]
+    with site_in_a_thread(tmp_path / "study", clock=lambda: now[0]) as (pool, links):
+        slow = begin(new_page(), links["invitation"])
+        now[0] += HOLD_SECONDS
+        pool.rate(other := pool.admit("link"), pool.next_turn(other).ticket, (0, 0, 0))
+        assert slow.request.post(f"{slow.url}next").json()["done"]  # as when they open their link in another tab
+        by_keys(slow, (3, 2, 1))
+        expect(slow.locator("#thanks")).to_be_visible()
+    assert saved(tmp_path / "study") == [(3, 2, 1), (0, 0, 0)]
+
+
+def test_lost_and_damaged_pictures_are_skipped_and_no_main_object_means_two_questions(tmp_path, new_page):
+    design = make_study(tmp_path, {"object_replacement": ["cat"]}, methods=["painter"], photos=3, checks=0)
+    study = tmp_path / "study"
+    with site_in_a_thread(study) as (_, links):
+        image_path(study, design.items[0].id).unlink()
+        image_path(study, design.items[1].id).write_text("cut off")
+        page = begin(new_page(), links["invitation"])
+        expect(page.locator("fieldset:visible")).to_have_count(2)
+        expect(page.get_by_text("Main object", exact=True)).to_be_hidden()
+        by_keys(page, (3, 1))
+        expect(page.locator("#thanks")).to_contain_text("all 1 of")
+    assert [(rating.item, rating.answers) for rating in stored_ratings(study)] == [(design.items[2].id, (3, None, 1))]
+
+
+def test_the_owner_sees_and_overrules_a_flag_on_a_phone(tmp_path, new_page):
+    design = make_study(tmp_path, raters=1)
+    import_rows(tmp_path / "study", crowd_rows(design, "W" * 60, lambda _: (3, 3, 3), lambda _: (3, 3, 3)))
+    with site_in_a_thread(tmp_path / "study") as (_, links):
+        page = new_page(PHONE)
+        page.goto(links["owner"])
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+        page.locator("#raters").scroll_into_view_if_needed()
+        expect(page.get_by_text("failed checks", exact=True)).to_be_in_viewport(ratio=1)
+        page.get_by_role("button", name="Count anyway").tap()
+        expect(page.locator("#raters")).to_contain_text("Counted by your decision")
+        expect(page.locator("#done")).to_have_text("8 of 8 ratings.")
+
+
 def test_answers_wait_in_the_page_while_the_site_is_down(tmp_path, new_page):
     make_study(tmp_path)
     with serving(tmp_path / "study") as (site, links):
@@ -200,7 +303,7 @@ def test_answers_wait_in_the_page_while_the_site_is_down(tmp_path, new_page):
         page.keyboard.press(key)
     expect(page.get_by_text("The study cannot be reached")).to_be_visible()
     with serving(tmp_path / "study", port=urlsplit(links["url"]).port):
-        expect(page.locator("#count")).to_have_text("Item 2 of 11", timeout=30_000)
+        expect(page.locator("#count")).to_have_text("Item 2 of 12", timeout=30_000)
     assert [rating.answers for rating in stored_ratings(tmp_path / "study")] == [(0, 1, 2)]
 
 
@@ -214,15 +317,26 @@ def test_the_crowd_template_keeps_prompts_as_text_and_needs_its_images(tmp_path,
 
     def show(cells):
         filled = Template((out / "template.html").read_text("utf-8")).safe_substitute(cells)
-        (out / "task.html").write_text(f"<!doctype html><meta charset=utf-8><form>{filled}</form>", "utf-8")
+        (out / "task.html").write_text(
+            f"<!doctype html><meta charset=utf-8><form>{filled}<textarea></textarea><input id=note></form>", "utf-8"
+        )
         page.goto((out / "task.html").as_uri())
 
     cells = {name: cell.removeprefix("http://127.0.0.1:1/") for name, cell in row.items()}
     show(cells)
     assert page.text_content("#ev-prompt") == design.tasks[0].prompt
+    for field, typed in (("textarea", "z12\n"), ("#note", "z12")):
+        page.locator(field).press_sequentially(f"{typed}3")
+        page.keyboard.press("Backspace")
+        assert (page.input_value(field), ticked(page)) == (typed, [])
+    page.click("#ev-prompt")
     for key in ("3", "Enter", "Escape", "2", "1", "Enter"):
         page.keyboard.press(key)
     page.wait_for_url("**/task.html?q1=2&q2=1&q3=0")
+    show(cells | {"class_name": ""})
+    for key in ("4", "2", "Enter"):
+        page.keyboard.press(key)
+    page.wait_for_url("**/task.html?q1=3&q3=1")
     show(cells | {"url_edit": "gone.png"})
     expect(page.get_by_text("An image did not load")).to_be_visible()
     expect(page.locator("#submitButton")).to_be_disabled()

@@ -4,12 +4,11 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from helpers import editval
 from PIL import Image, PngImagePlugin
-from study_support import METHODS, make_benchmark, make_study
+from study_support import METHODS, command, make_benchmark, make_study
 
 from editval.api import study as api
-from editval.study.design.create import draw_sample
+from editval.study.design.sample import draw_sample
 from editval.study.folder import Check, image_path, read_design
 from editval.study.quality import ACCEPTED, passes
 from editval.support.errors import InputError
@@ -17,15 +16,14 @@ from editval.support.errors import InputError
 
 def test_the_command_draws_ten_a_type_for_three_raters(tmp_path):
     make_benchmark(tmp_path, {"size": ["small"], "color": ["red", "blue"]}, photos=7)
-    done = editval(
-        "study", "create", *METHODS, "--study", "study", "--edits", "edits.json", "--images", "images", cwd=tmp_path
-    )
+    listed = ("--edits", tmp_path / "edits.json", "--images", tmp_path / "images")
+    text = command("create", *(tmp_path / method for method in METHODS), "--study", tmp_path / "study", *listed)
     design = read_design(tmp_path / "study")
     drawn = [{item.edit for item in design.items if item.method == method} for method in METHODS]
     assert drawn[0] == drawn[1]
     assert Counter(edit.edit_type for edit in drawn[0]) == {"size": 7, "color": 10}
-    assert (design.raters_per_item, len(design.checks)) == (3, 3)
-    assert "37 min in all, for 111 ratings" in done.stdout
+    assert (design.raters_per_item, len(design.checks)) == (3, 4)
+    assert "38 min in all, for 114 ratings" in text
 
 
 def test_the_sample_follows_the_seed_and_not_the_order(tmp_path):
@@ -40,11 +38,11 @@ def test_the_same_inputs_give_the_same_study(tmp_path):
     assert make_study(tmp_path / "a") == make_study(tmp_path / "b") != make_study(tmp_path / "c", seed=1)
 
 
-def test_copies_keep_the_pixels_and_tell_no_method(tmp_path):
+def test_copies_tell_no_method_by_name_format_or_metadata(tmp_path):
     benchmark = make_benchmark(tmp_path)
     notes = PngImagePlugin.PngInfo()
     notes.add_text("parameters", "made by painter")
-    Image.new("RGB", (50, 20), "teal").save(tmp_path / "painter/color/1/red.png", pnginfo=notes)
+    Image.new("RGB", (1536, 512), "teal").save(tmp_path / "painter/color/1/red.png", pnginfo=notes)
     Image.new("RGB", (3072, 1024), "teal").save(tmp_path / "smudger/color/1/red.png", "JPEG", comment="smudger")
     api.create([tmp_path / method for method in METHODS], tmp_path / "study", benchmark)
     design = read_design(tmp_path / "study")
@@ -53,19 +51,8 @@ def test_copies_keep_the_pixels_and_tell_no_method(tmp_path):
     assert not any(method.encode() in path.name.encode() + path.read_bytes() for path in copies for method in METHODS)
     ours = [item for item in design.items if item.edit.key == ("dog", "color", "1", "red")]
     painted, smudged = (Image.open(image_path(tmp_path / "study", item.id)) for item in ours)
-    assert (painted.size, painted.getpixel((9, 9))) == ((50, 20), (0, 128, 128))
+    assert (painted.size, painted.getpixel((9, 9))) == ((1536, 512), (0, 128, 128))
     assert (smudged.size, smudged.format) == ((1536, 512), "PNG")
-
-
-def test_checks_show_what_their_answers_assume(tmp_path):
-    design = make_study(tmp_path)
-    changed = {}
-    for check in design.checks:
-        source, shown = (Image.open(image_path(tmp_path / "study", name)) for name in (check.source, check.id))
-        changed[check.kind] = 1 - {c: n for n, c in shown.getcolors(9999)}.get(source.getpixel((0, 0)), 0) / (64 * 48)
-    assert changed["unchanged"] == 0
-    assert 0.03 < changed["marked"] < 0.1
-    assert changed["ruined"] > 0.99
 
 
 def test_no_fixed_answer_passes_more_than_one_kind_of_check():
@@ -115,4 +102,20 @@ def test_a_later_format_is_refused(tmp_path):
     make_study(tmp_path)
     path = tmp_path / "study/study.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
-    assert "upgrade editval" in editval("study", "results", "--study", path.parent, status=2).stderr
+    with pytest.raises(InputError, match="upgrade editval"):
+        api.results(path.parent)
+
+
+@pytest.mark.parametrize(("target", "message"), [("study", "levels of symbolic links"), ("gone", "does not exist")])
+def test_a_link_that_leads_nowhere_is_named(tmp_path, target, message):
+    benchmark, study = make_benchmark(tmp_path), tmp_path / "study"
+    study.symlink_to(target)
+    for action in (
+        lambda: api.create([tmp_path / "painter"], study, benchmark),
+        lambda: api.import_results([tmp_path / "results.csv"], study),
+        lambda: api.serve(study, print),
+        lambda: api.export(study),
+        lambda: api.results(study),
+    ):
+        with pytest.raises(InputError, match=message):
+            action()

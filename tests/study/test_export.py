@@ -1,12 +1,12 @@
 import csv
 import html
 import re
+from pathlib import Path
 
 import pytest
-from helpers import editval
 from hypothesis import given
 from hypothesis import strategies as st
-from study_support import METHODS, make_study
+from study_support import METHODS, command, crowd_rows, import_rows, make_study, shown_task
 
 from editval.api import study as api
 from editval.study.crowd.export import as_page_text, crowd_template
@@ -20,7 +20,7 @@ def rows_of(path):
 
 def test_the_files_are_whole_and_blind(tmp_path):
     design = make_study(tmp_path)
-    editval("study", "export", "--study", tmp_path / "study", "--base-url", "https://example.org/my study/")
+    command("export", "--study", tmp_path / "study", "--base-url", "https://example.org/my study/")
     out = tmp_path / "study/export"
     rows = rows_of(out / "batch-001.csv")
     assert list(rows[0]) == ["url_org", "url_edit", "prompt", "class_name"]
@@ -35,9 +35,35 @@ def test_the_files_are_whole_and_blind(tmp_path):
 
 def test_another_export_leaves_no_stale_batch(tmp_path):
     make_study(tmp_path)
-    for size, counts in ((4, [4, 4, 3]), (500, [11])):
+    for size, counts in ((4, [4, 4, 4]), (500, [12])):
         api.export(tmp_path / "study", batch_size=size)
         assert [len(rows_of(path)) for path in sorted(tmp_path.glob("study/export/*.csv"))] == counts
+
+
+def test_only_what_still_needs_raters_is_exported_in_batches_by_how_many(tmp_path):
+    design, study = make_study(tmp_path, raters=2), tmp_path / "study"
+    done, once, *never = design.items
+    rows = crowd_rows(design, "A", lambda item: (3, 3, 3) if item in (done, once) else None)
+    rows += crowd_rows(design, "B", lambda item: (3, 3, 3) if item == done else None)
+    import_rows(study, rows + crowd_rows(design, "flagged", lambda _: (3, 3, 3), lambda _: (3, 3, 3)))
+    needed = {}
+    for batch, raters in api.export(study, remaining=True)["assignments"].items():
+        tasks = [shown_task(design, row["url_edit"]) for row in rows_of(Path(batch))]
+        needed |= {task.id: raters for task in tasks if task in design.items}
+        assert {task.kind for task in tasks if task in design.checks} == {"unchanged", "ruined"}
+    assert needed == {once.id: 1} | {item.id: 2 for item in never}
+    import_rows(study, [row for worker in "CD" for row in crowd_rows(design, worker, lambda _: (3, 3, 3))])
+    assert "no task to publish" in command("export", "--study", study, "--remaining")
+    assert not list(study.glob("export/*.csv"))
+
+
+def test_results_that_were_saved_over_a_batch_are_left_alone(tmp_path):
+    make_study(tmp_path)
+    batch = Path(api.export(tmp_path / "study")["batches"][0])
+    batch.write_text("url_org,url_edit,prompt,class_name,Answer.q1\n")
+    with pytest.raises(InputError, match="not a batch"):
+        api.export(tmp_path / "study")
+    assert "Answer" in batch.read_text()
 
 
 def test_a_folder_that_is_not_ours_is_left_alone(tmp_path):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 from helpers import editval
-from study_support import crowd_rows, import_rows, make_benchmark, make_study, write_results
+from study_support import command, crowd_rows, import_rows, make_benchmark, make_study, write_results
 
 from editval.api import study as api
 from editval.study.crowd.answers import read_answers
@@ -81,11 +81,11 @@ def test_every_shape_and_its_resaved_form_give_the_score_on_paper(tmp_path, shap
 
 def test_the_commands_need_no_edit_list_and_a_second_import_changes_nothing(tmp_path):
     study, results = tmp_path / "study", write_results(tmp_path / "results.csv", rows_2023(ticked))
-    assert "11 ratings added" in editval("study", "import", results, "--study", study).stdout
+    assert "11 ratings added" in command("import", results, "--study", study)
     before = {path: path.read_bytes() for path in study.glob("[!.]*")}
-    assert "0 ratings added, 11 already there" in editval("study", "import", results, "--study", study).stdout
+    assert "0 ratings added, 11 already there" in command("import", results, "--study", study)
     assert {path: path.read_bytes() for path in study.glob("[!.]*")} == before
-    cell = json.loads(editval("study", "results", "--study", study, "--json").stdout)["methods"]["pix2pix"]["action"]
+    cell = json.loads(command("results", "--study", study, "--json"))["methods"]["pix2pix"]["action"]
     assert (cell["score"], cell["n"]) == (0.75, 2)
     with pytest.raises(InputError, match="has no images"):
         api.export(study)
@@ -199,6 +199,6 @@ def test_results_go_to_the_study_they_came_from(tmp_path):
         with pytest.raises(InputError, match=message):
             import_rows(tmp_path / study, rows)
     assert not (tmp_path / "new").exists()
-    assert import_rows(tmp_path / "a/study", rows)["added"] == 11
+    assert import_rows(tmp_path / "a/study", rows)["added"] == 12
     with pytest.raises(InputError, match="has no answers"):
         api.import_results(api.export(tmp_path / "a/study")["batches"], tmp_path / "a/study")

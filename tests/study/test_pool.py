@@ -64,7 +64,7 @@ def test_each_rater_has_an_order_of_their_own_with_checks_spread_through_it(make
     first, second = (finish(pool, rater) for rater in raters)
     assert len(first) == len({task.id for task in first}) == promised == 65
     assert [t for t in first if not isinstance(t, Check)] != [t for t in second if not isinstance(t, Check)]
-    assert {task.kind for task in first[1:18] if isinstance(task, Check)} == set(RIGHT)
+    assert {task.kind for task in first[:8] if isinstance(task, Check)} == {"unchanged", "ruined"}
 
 
 def test_the_least_rated_items_come_first(make_pool):
@@ -83,7 +83,8 @@ def test_an_abandoned_item_returns_to_the_pool(make_pool, clock):
     clock.now += HOLD_SECONDS
     assert finish(pool, other) == [held.task]
     assert pool.next_turn(gone).task is None
-    assert not pool.rate(gone, held.ticket, (0, 0, 0))
+    assert pool.rate(gone, held.ticket, (0, 0, 0))
+    assert len(pool.ratings()) == 9
 
 
 def test_a_late_answer_is_still_taken(make_pool, clock):
@@ -106,11 +107,29 @@ def test_a_second_submit_replaces_the_answers_and_keeps_the_time(make_pool, cloc
     assert [(rating.answers, rating.seconds) for rating in pool.ratings()] == [((3, 2, 1), 9)]
 
 
-@pytest.mark.parametrize(("keep_flagged", "left"), [(False, 11), (True, 0)])
+@pytest.mark.parametrize(("keep_flagged", "left"), [(False, 12), (True, 0)])
 def test_a_flagged_raters_items_need_another_rater(make_pool, keep_flagged, left):
     pool = make_pool(raters=1, keep_flagged=keep_flagged)
     finish(pool, pool.admit("link"), checks=lambda kind: (3, 3, 3))
     assert len(finish(pool, pool.admit("link"))) == left
+
+
+def test_an_overruling_gives_a_raters_items_to_others_or_takes_them_back(make_pool):
+    pool = make_pool(raters=1)
+    finish(pool, first := pool.admit("link"))
+    pool.overrule(first.id, False)
+    assert pool.next_turn(pool.admit("link")).total == 12
+    pool.overrule(first.id, None)
+    assert pool.next_turn(pool.admit("link")).task is None
+
+
+def test_a_page_replaces_only_the_answers_that_it_knows_of(make_pool):
+    pool = make_pool()
+    rater = pool.admit("link")
+    ticket = pool.next_turn(rater).ticket
+    attempts = [((1, 1, 1), None), ((1, 1, 1), None), ((2, 2, 2), None), ((3, 3, 3), (1, 1, 1)), ((0, 0, 0), (1, 1, 1))]
+    assert [pool.rate(rater, ticket, new, only_over=[old]) for new, old in attempts] == [True, True, False, True, False]
+    assert [rating.answers for rating in pool.ratings()] == [(3, 3, 3)]
 
 
 def test_results_imported_meanwhile_count(make_pool, tmp_path):
@@ -118,6 +137,6 @@ def test_results_imported_meanwhile_count(make_pool, tmp_path):
     rater = pool.admit("link")
     step(pool, rater)
     import_rows(tmp_path / "study", crowd_rows(pool.design, "careless", lambda _: (3, 3, 3), lambda _: (3, 3, 3)))
-    assert pool.next_turn(rater).total == 11
+    assert pool.next_turn(rater).total == 12
     import_rows(tmp_path / "study", crowd_rows(pool.design, "careful", lambda _: (3, 3, 3)))
     assert pool.next_turn(pool.admit("link")).task is None

@@ -2,12 +2,13 @@ import json
 import shutil
 
 import pytest
-from helpers import editval
 from PIL import Image
-from study_support import RIGHT, crowd_rows, import_rows, make_benchmark, make_run, make_study
+from study_support import command, crowd_rows, import_rows, make_benchmark, make_run, make_study
 
+from editval import score
 from editval.api import study as api
-from editval.study.design.create import draw_sample
+from editval.model.human import Exclusion
+from editval.study.design.sample import draw_sample
 from editval.study.folder import read_design
 from editval.study.ratings import read_study_ratings
 from editval.support.errors import InputError
@@ -19,10 +20,11 @@ def painter_wins(item):
 
 @pytest.fixture
 def study(tmp_path):
-    """One careful worker, one who slipped once, and two bad ones who say the opposite."""
+    """One careful worker, one who slipped in one of two checks, and two bad ones who say the opposite."""
     design = make_study(tmp_path, min_seconds=None)
     rows = crowd_rows(design, "W-careful", painter_wins)
-    rows += crowd_rows(design, "W-slipped", painter_wins, (RIGHT | {"ruined": (3, 3, 3)}).get)
+    rows += crowd_rows(design, "W-slipped", painter_wins)[:-2]
+    rows[-1] |= dict.fromkeys(("Answer.q1", "Answer.q2", "Answer.q3"), 3)
     rows += crowd_rows(design, "W-careless", lambda item: (0, 0, 0), lambda kind: (0, 0, 0))
     rows += crowd_rows(design, "W-hasty", lambda item: (0, 0, 0), seconds=2)
     import_rows(tmp_path / "study", rows)
@@ -38,13 +40,13 @@ def test_flagged_raters_are_left_out_and_the_rule_is_stated(study):
     flags = {rater["name"]: rater["flags"] for rater in results["raters"]}
     assert flags == {"W-careful": [], "W-slipped": [], "W-careless": ["failed checks"], "W-hasty": ["rushed"]}
     assert (painter(results), results["alpha"]) == (1, {"q1": 1, "q2": 1, "q3": 1})
-    text = editval("study", "results", "--study", study).stdout
+    text = command("results", "--study", study)
     for said in ("more than a third", "under 3 seconds", "2 of 4 raters, left out", "W-hasty", "16 of its 24 ratings"):
         assert said in text
 
 
 def test_the_rule_can_be_switched_off_once_or_for_good(study):
-    assert painter(json.loads(editval("study", "results", "--study", study, "--keep-flagged", "--json").stdout)) == 0.5
+    assert painter(json.loads(command("results", "--study", study, "--keep-flagged", "--json"))) == 0.5
     assert api.results(study, min_seconds=0)["exclusion"]["flagged"] == 1
     assert read_study_ratings(study).exclusion.applied
     api.results(study, keep_flagged=True, save_rule=True)
@@ -52,12 +54,74 @@ def test_the_rule_can_be_switched_off_once_or_for_good(study):
     assert painter(api.results(study, keep_flagged=False)) == 1
 
 
+def test_the_owner_overrules_a_flag_either_way_and_the_results_say_so(study):
+    assert "3 of 4 raters count" in command("overrule", "--study", study, "--keep", "W-hasty")
+    api.overrule(study, exclude=["crowd:W-careful"])
+    results = api.results(study)
+    assert painter(results) == 0.5
+    assert [rater["name"] for rater in results["raters"] if rater["counted"]] == ["W-hasty", "W-slipped"]
+    exclusion = read_study_ratings(study).exclusion
+    assert (exclusion.flagged, exclusion.overruled_kept, exclusion.overruled_excluded, exclusion.counted) == (
+        2,
+        1,
+        1,
+        2,
+    )
+    assert "overruled the rule, and counted 1 flagged rater and left out 1" in command("results", "--study", study)
+    api.overrule(study, exclude=["W-careless"])
+    assert Exclusion(**api.results(study, keep_flagged=True)["exclusion"]).counted == 2
+    with pytest.raises(InputError, match="did you mean 'W-hasty'"):
+        api.overrule(study, reset=["W-careful", "W-hastu"])
+    assert painter(api.results(study)) == 0.5
+    api.overrule(study, reset=["W-careful", "W-hasty", "W-careless"])
+    assert (painter(api.results(study)), read_study_ratings(study).exclusion.overruling) == (1, "")
+
+
+def test_the_file_of_answers_replaces_only_its_own_kind(study, tmp_path):
+    imported = tmp_path / "results.csv"
+    before = imported.read_bytes()
+    with pytest.raises(InputError, match="left alone"):
+        api.results(study, csv=imported)
+    assert imported.read_bytes() == before
+    for keep_flagged in (False, True):
+        api.results(study, csv=tmp_path / "all.csv", keep_flagged=keep_flagged)
+    assert ",0\n" not in (tmp_path / "all.csv").read_text()
+
+
+def test_an_unfinished_study_weighs_missing_images_by_their_share(tmp_path):
+    benchmark = make_benchmark(tmp_path, {"color": ["red"]}, photos=16, methods=["painter"])
+    for photo in (1, 2):
+        (tmp_path / f"painter/color/{photo}/red.png").unlink()
+    study = tmp_path / "study"
+    api.create([tmp_path / "painter"], study, benchmark, per_type=None, raters=1)
+    import_rows(study, crowd_rows(read_design(study), "W", lambda i: (3, 3, 3) if i.image_id in ("3", "4") else None))
+    results = api.results(study, make_run(tmp_path, lambda *_: True, ["painter"]))
+    for cell in (results["methods"]["painter"]["color"], results["corrected"]["painter"]):
+        assert (cell["score"], cell["provisional"]) == (0.875, True)
+    assert results["agreement"]["ranking"]["methods"]["painter"]["people"] == 0.875
+    assert "]*" in command("results", "--study", study)
+
+
+def test_categories_that_wait_for_raters_keep_their_weight_beside_one_with_no_images(tmp_path):
+    benchmark = make_benchmark(tmp_path, {name: ["x"] for name in ("color", "size", "style")}, 4, ["painter"])
+    for path in tmp_path.glob("painter/style/*/x.png"):
+        path.write_text("cut off")
+    study = tmp_path / "study"
+    api.create([tmp_path / "painter"], study, benchmark)
+    import_rows(study, crowd_rows(read_design(study), "W", lambda i: (3, 3, 3) if i.category == "color" else None))
+    run = score(
+        [tmp_path / "painter"], tmp_path / "run", edits=benchmark, judge=lambda source, edited, instruction: True
+    )
+    cell = api.results(study, run.path)["corrected"]["painter"]
+    assert (cell["score"], cell["borrowed_types"]) == (pytest.approx(2 / 3), ["size"])
+
+
 def test_ratings_for_reports_name_nobody_and_have_no_checks(study, tmp_path):
     ratings = read_study_ratings(study)
     assert len(ratings.items) == 8
     assert "W-" not in ratings.model_dump_json()
     api.results(study, csv=tmp_path / "all.csv")
-    assert (tmp_path / "all.csv").read_text().count("W-") == 44
+    assert (tmp_path / "all.csv").read_text().count("W-") == 46
 
 
 def test_agreement_and_correction_worked_out_on_paper(tmp_path):
@@ -77,7 +141,7 @@ def test_agreement_and_correction_worked_out_on_paper(tmp_path):
         "painter": (0.75, 0.5),
         "smudger": (0.25, 1),
     }
-    assert "Human-corrected score" in editval("study", "results", "--study", tmp_path / "study", "--run", run).stdout
+    assert "Human-corrected score" in command("results", "--study", tmp_path / "study", "--run", run)
 
 
 def test_a_sample_corrects_a_lenient_judge(tmp_path):

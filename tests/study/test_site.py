@@ -88,7 +88,8 @@ def test_a_malformed_rating_is_refused(app, join, pool):
     home, client = join().location, app.test_client()
     ticket = client.post(f"{home}next").json["ticket"]
     bodies = [
-        {"ticket": ticket, "answers": a} for a in ([1, 2], [1, 2, 4], [1, 2, "3"], [True, 1, 1], [1, 1, None], "123")
+        {"ticket": ticket, "answers": a}
+        for a in ([1, 2], [1, 2, 4], [1, 2, "3"], [True, 1, 1], [1, 1, None], [1, None, 1], "123")
     ]
     bodies += [[], {"answers": [1, 1, 1]}, {"ticket": "\ud800", "answers": [1, 1, 1]}]
     assert {client.post(f"{home}ratings", json=body).status_code for body in bodies} == {400}
@@ -101,9 +102,38 @@ def test_the_owners_pages_need_the_token(app, join, pool):
     client = app.test_client()
     for token in ("", "é", pool.secret("invitation"), join().location.split("/")[2]):
         replies = [client.get(f"/owner{path}?token={token}") for path in ("", "/ratings.csv")]
+        replies.append(client.post(f"/owner/raters/1?token={token}", data={"decision": "keep"}))
         replies.append(client.post(f"/owner/invitations?token={token}", data={"name": "x"}))
         assert {reply.status_code for reply in replies} == {403}
     assert client.get("/owner", headers={"Authorization": f"Bearer {pool.secret('owner')}"}).status_code == 200
+
+
+def test_a_second_link_for_one_name_is_said_to_be_the_first(app, pool):
+    client, address = app.test_client(), f"/owner/invitations?token={pool.secret('owner')}"
+    first, again = (client.post(address, data={"name": n}, follow_redirects=True).text for n in ("Zoé B", " zoé  b"))
+    assert re.findall(r"/r/\w+/", first) == re.findall(r"/r/\w+/", again)
+    assert "already has this link" not in first
+    assert "Zoé B already has this link" in again
+
+
+def test_a_prolific_link_without_a_code_is_warned_of(tmp_path, pool, caplog):
+    client = make_app(tmp_path / "study", pool).test_client()
+    assert "has no completion code" in client.get(f"/owner?token={pool.secret('owner')}").text
+    client.get(f"/join/{pool.secret('invitation')}", query_string=PROLIFIC)
+    assert "5f0c has joined and will get no completion code" in caplog.text
+
+
+def test_a_lost_picture_is_skipped_until_it_is_put_back(app, join, pool, tmp_path, caplog):
+    home, client = join().location, app.test_client()
+    address = client.post(f"{home}next").json["images"][1]
+    (tmp_path / "study" / address).rename(tmp_path / "aside.png")
+    assert client.get(home + address).status_code == 404
+    assert client.post(f"{home}next").json["images"][1] != address
+    assert "gone or damaged" in caplog.text
+    assert address.removeprefix("images/") in client.get(f"/owner?token={pool.secret('owner')}").text
+    (tmp_path / "aside.png").rename(tmp_path / "study" / address)
+    assert client.get(home + address).status_code == 200
+    assert "damaged" not in client.get(f"/owner?token={pool.secret('owner')}").text
 
 
 def test_the_owner_invites_by_name_and_names_stay_text(app, pool):

@@ -4,9 +4,8 @@ import csv
 import json
 
 import pytest
-from helpers import editval
 from PIL import Image
-from study_support import crowd_rows, import_rows
+from study_support import command, crowd_rows, import_rows
 
 from editval import edit, load_benchmark, score
 from editval.api import study as api
@@ -32,10 +31,11 @@ def table(tmp_path):
     return load_benchmark(tmp_path / "edits.csv", columns=["instruction=prompt"])
 
 
-def test_from_create_to_a_corrected_score(table, tmp_path):
+def test_from_create_to_a_corrected_score(table, tmp_path, monkeypatch):
     (tmp_path / "words.json").write_text(json.dumps({"default": {"instruction": "Please: {instruction}"}}))
     listed = ("--edits", "edits.csv", "--columns", "instruction=prompt", "--templates", "words.json")
-    editval("study", "create", "ours", "--study", "study", "--raters", 1, *listed, cwd=tmp_path)
+    monkeypatch.chdir(tmp_path)
+    command("create", "ours", "--study", "study", "--raters", 1, *listed)
     study = tmp_path / "study"
     design = read_design(study)
     assert [(item.edit_id, item.prompt, item.subject) for item in design.items] == [
@@ -54,7 +54,7 @@ def test_from_create_to_a_corrected_score(table, tmp_path):
     assert results["corrected"]["ours"]["score"] == pytest.approx(2 / 3)
     assert [item.id for item in read_study_ratings(study).items] == ["a", "b", "c"]
     assert "c,Weather,Please: Make it snow,1" in (tmp_path / "answers.csv").read_text()
-    text = editval("study", "results", "--study", study, "--run", run.path).stdout
+    text = command("results", "--study", study, "--run", run.path)
     assert "Mean of all categories" in text
     assert "six" not in text
 

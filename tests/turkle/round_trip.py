@@ -105,9 +105,9 @@ def test_round_trip(tmp_path):
             (tmp_path / "results.csv").write_bytes(api.get(f"/batches/{batch}/results/").raise_for_status().content)
 
     assert any(AWKWARD in prompt for prompt in shown.values())
-    for added in (33, 0):
+    for added in (36, 0):
         outcome = json.loads(editval("study", "import", tmp_path / "results.csv", "--study", study, "--json").stdout)
-        assert (outcome["added"], outcome["already_there"], outcome["unplaced"]) == (added, 33 - added, [])
+        assert (outcome["added"], outcome["already_there"], outcome["unplaced"]) == (added, 36 - added, [])
     results = json.loads(editval("study", "results", "--study", study, "--json").stdout)
     assert {
         m: {t: (c["score"], c["n"], c["ratings"]) for t, c in cells.items()} for m, cells in results["methods"].items()
@@ -116,5 +116,5 @@ def test_round_trip(tmp_path):
         "smudger": {"object_addition": (0, 2, 6), "color": (0, 2, 6)},
     }
     assert [(rater["name"], rater["checks"], rater["flags"]) for rater in results["raters"]] == [
-        (worker, 3, []) for worker in WORKERS
+        (worker, 4, []) for worker in WORKERS
     ]

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
 
 from editval.api.benchmark import StrPath
@@ -24,11 +24,16 @@ from editval.support.errors import InputError
 from editval.support.events import Progress, log, no_progress
 from editval.vocabulary.templates import read_wording
 
+if TYPE_CHECKING:
+    from editval.study.design.sample import Sample
+
 Json = dict[str, Any]
 
 LOCAL_BASE_URL = "http://127.0.0.1:8001"
 MAX_RATERS_PER_ITEM = 1000
 MAX_CHECKS = 10_000
+#: Of a corrected score's 95% interval, in a study that is made from a run.
+USUAL_WIDTH = 0.25
 
 
 def create(
@@ -45,45 +50,84 @@ def create(
     templates: StrPath | None = None,
     progress: Progress = no_progress,
 ) -> Json:
-    """Sample `per_type` edits of each type (None for all), the same for every method, into a new study folder."""
-    from editval.study.design.create import create_study
+    """Sample `per_type` edits of each category (None for all), the same for every method, into a new study folder."""
+    from editval.study.design.sample import sample_of_folders
 
-    _within("--per-type", per_type, 1)
-    _within("--raters", raters, 1, MAX_RATERS_PER_ITEM)
-    _within("--checks", checks, 0, MAX_CHECKS)
+    _check_sizes(per_type, raters, checks)
     if not methods:
-        raise InputError("give at least one method folder")
+        raise InputError("give at least one method folder, or a run with --run")
     rule = _rule(files.Rule(), keep_flagged, min_seconds)
     files.check_vacant(Path(study))
-    scanned = scan_methods(
-        [Path(method) for method in methods], benchmark, read_wording(None if templates is None else Path(templates))
-    )
+    wording = read_wording(None if templates is None else Path(templates))
+    scanned = scan_methods([Path(method) for method in methods], benchmark, wording)
     for method in scanned:
-        if Path(study).resolve().is_relative_to(method.folder.resolve()):
-            raise InputError(f"{study} is inside the method folder {method.folder}; choose another --study")
+        _check_outside(Path(study), method.folder)
         for warning in method.warnings[:10]:
             log.warning(f"{method.name}: {warning}")
         if method.unmatched:
             log.warning(f"{method.name}: {len(method.unmatched)} files match no edit; `editval inspect` lists them")
-    design = create_study(
-        Path(study),
-        benchmark,
-        scanned,
-        per_type=per_type,
-        raters=raters,
-        checks=checks,
-        seed=seed,
-        rule=rule,
-        progress=progress,
-    )
+    return _create(Path(study), sample_of_folders(benchmark, scanned, per_type, seed), raters, checks, rule, progress)
+
+
+def create_from_run(
+    run: StrPath,
+    study: StrPath,
+    *,
+    methods: Sequence[str] = (),
+    width: float = USUAL_WIDTH,
+    per_type: int | None = None,
+    raters: int = 1,
+    checks: int | None = None,
+    seed: int = 0,
+    min_seconds: float | None = None,
+    keep_flagged: bool = False,
+    progress: Progress = no_progress,
+) -> Json:
+    """Make the smallest study whose human-corrected scores should have 95% intervals at most `width` wide.
+
+    `methods` are names in the run, by default all but the controls. `per_type` fixes the sample's size instead.
+    `expected_width` in the result has each method's forecast.
+    """
+    from editval.stats.sample_size import ASSUMED_AGREEMENT
+    from editval.store.consistency import check_run
+    from editval.store.runs import read_run
+    from editval.study.design.from_run import sample_of_run
+
+    _check_sizes(per_type, raters, checks)
+    _within("--width", width, 0.01, 1)
+    rule = _rule(files.Rule(), keep_flagged, min_seconds)
+    files.check_vacant(Path(study))
+    scored = read_run(Path(run))
+    check_run(scored.manifest, scored.rows, scored.path)
+    for method in scored.manifest.methods:
+        if method.path:
+            _check_outside(Path(study), Path(method.path))
+    sample, widths = sample_of_run(scored, methods, width, per_type, seed)
+    made = _create(Path(study), sample, raters, checks, rule, progress)
+    if per_type is None and (wider := [name for name, expected in widths.items() if expected > width]):
+        log.warning(
+            f"the run has too few photos for an interval of {width:g} for {', '.join(wider)}; "
+            "rating more of them would narrow it by less than a tenth"
+        )
+    return made | {"run": str(run), "expected_width": widths, "assumed_agreement": ASSUMED_AGREEMENT}
+
+
+def _create(
+    study: Path, sample: "Sample", raters: int, checks: int | None, rule: files.Rule, progress: Progress
+) -> Json:
+    from editval.study.design.create import create_study
+
+    design, warnings = create_study(study, sample, raters=raters, checks=checks, rule=rule, progress=progress)
+    for warning in warnings:
+        log.warning(warning)
     ratings = len(design.tasks) * raters
     return {
         "format_version": 1,
         "study": str(study),
-        "methods": [method.name for method in scanned],
+        "methods": list(sample.outputs),
         "edits": len({item.edit_id for item in design.items}),
-        "population": sum(map(len, design.population.values())),
-        "seed": seed,
+        "population": len(sample.population),
+        "seed": sample.seed,
         "items": len(design.shown_items),
         "missing": len(design.items) - len(design.shown_items),
         "checks": len(design.checks),
@@ -91,6 +135,7 @@ def create(
         "ratings": ratings,
         "seconds_per_rating": SECONDS_PER_RATING,
         "estimated_seconds": ratings * SECONDS_PER_RATING,
+        "warnings": warnings,
     }
 
 
@@ -98,49 +143,84 @@ def serve(
     study: StrPath,
     on_ready: Callable[[Json], None],
     *,
-    host: str = "127.0.0.1",
-    port: int = 8000,
+    host: str | None = None,
+    port: int | None = None,
     public_url: str | None = None,
     invite: Sequence[str] = (),
     per_rater: int | None = None,
     completion_code: str | None = None,
+    forget_options: bool = False,
 ) -> None:
-    """Run the rating site until interrupted. `on_ready` is given its links."""
+    """Run the rating site until interrupted. `on_ready` is given its links.
+
+    An option that is left out is as it was last time, unless `forget_options`. At first the site is at 127.0.0.1:8000.
+    """
     from editval.study.site.server import serve_study
 
     _within("--port", port, 0, 65535)
     _within("--per-rater", per_rater, 1)
     if completion_code is not None and not re.fullmatch(r"[\w-]{1,64}", completion_code):
         raise InputError("--completion-code takes the code alone, as in C1A2B3C4, and not Prolific's whole address")
-    if completion_code and per_rater is None:
-        log.warning("without --per-rater, a participant gets the completion code only when nothing is left to rate")
+    options = {
+        "host": host,
+        "port": port,
+        "public_url": _web_address("--public-url", public_url) if public_url else None,
+        "per_rater": per_rater,
+        "completion_code": completion_code,
+    }
     serve_study(
         Path(study),
-        host=host,
-        port=port,
-        public_url=public_url and _web_address("--public-url", public_url),
+        {name: value for name, value in options.items() if value is not None},
+        forget=forget_options,
         invite=[name.strip() for names in invite for name in names.split(",") if name.strip()],
-        per_rater=per_rater,
-        completion_code=completion_code,
         on_ready=on_ready,
     )
 
 
-def export(study: StrPath, base_url: str | None = None, *, out: StrPath | None = None, batch_size: int = 500) -> Json:
-    """Write the crowd files to `out`, by default `export` in the study. `base_url` is where `out` will be hosted."""
-    from editval.study.crowd.export import export_study
+def export(
+    study: StrPath,
+    base_url: str | None = None,
+    *,
+    out: StrPath | None = None,
+    batch_size: int = 500,
+    remaining: bool = False,
+) -> Json:
+    """Write the crowd files to `out`, by default `export` in the study. `base_url` is where `out` will be hosted.
+
+    With `remaining`, only the items that still need raters. `assignments` in the result says how many, for each batch.
+    """
+    from editval.study.crowd.export import export_study, remaining_tasks
 
     _within("--batch-size", batch_size, 1)
     address = _web_address("--base-url", LOCAL_BASE_URL if base_url is None else base_url)
-    design = files.read_showable_design(Path(study))
-    target = Path(study) / "export" if out is None else Path(out)
-    written = export_study(Path(study), design, target, address, batch_size)
-    if base_url is None:
+    folder = Path(study)
+    design = files.read_showable_design(folder)
+    lots = remaining_tasks(design, stored_ratings(folder)) if remaining else {design.raters_per_item or 1: design.tasks}
+    target = folder / "export" if out is None else Path(out)
+    written = export_study(folder, lots, target, address, batch_size)
+    if base_url is None and lots:
         log.warning(
             f"with no --base-url the addresses start with {LOCAL_BASE_URL}, which works on this machine only, "
             f"while `python -m http.server 8001 --bind 127.0.0.1` runs in {target}"
         )
-    return {"format_version": 1, **written}
+    return {"format_version": 1, **written, "raters_per_item": design.raters_per_item}
+
+
+def overrule(
+    study: StrPath, *, keep: Sequence[str] = (), exclude: Sequence[str] = (), reset: Sequence[str] = ()
+) -> Json:
+    """Count the raters in `keep` and leave out those in `exclude`, whatever the rule says. `reset` undoes either."""
+    from editval.study.overruling import overrule_by_name
+
+    folder = Path(study)
+    design = files.read_design(folder)
+    decisions = [
+        (name, counted) for names, counted in ((keep, True), (exclude, False), (reset, None)) for name in names
+    ]
+    if not decisions:
+        raise InputError("name a rater with --keep, --exclude or --reset; `editval study results --json` lists them")
+    overrule_by_name(folder, decisions)
+    return {"format_version": 1, "raters": raters_of(design, stored_ratings(folder))}
 
 
 def import_results(results: Sequence[StrPath], study: StrPath, benchmark: Benchmark | None = None) -> Json:
@@ -162,7 +242,10 @@ def results(
     save_rule: bool = False,
     csv: StrPath | None = None,
 ) -> Json:
-    """The human leaderboard and the raters' quality; with a scored `run`, also agreement and corrected scores."""
+    """The human leaderboard and the raters' quality; with a scored `run`, also agreement and corrected scores.
+
+    A study that was made from a run is compared with that one, unless another is given.
+    """
     from editval.stats.human import human_summary
     from editval.store import atomic
 
@@ -175,7 +258,7 @@ def results(
     kept = kept_ratings(design, ratings)
     summary = {"format_version": 1, **human_summary(kept).as_json(), "raters": raters_of(design, ratings)}
     summary["progress"] = None if design.imported else progress_of(design, ratings)
-    if run is not None:
+    if run := run or _own_run(folder, design):
         from editval.store.runs import read_run
         from editval.study.analysis.judged import compare_with_run
 
@@ -187,12 +270,31 @@ def results(
         atomic.write_bytes(Path(csv), ratings_csv(design, ratings))
     if not ratings:
         log.warning("nobody has rated anything yet")
-    elif kept.exclusion.applied and kept.exclusion.flagged:
+    elif left_out := sum(not rater["counted"] and rater["overruled"] is None for rater in summary["raters"]):
         log.warning(
-            f"{kept.exclusion.flagged} of {kept.exclusion.raters} raters are flagged and left out; "
-            "--keep-flagged counts them"
+            f"{left_out} of {kept.exclusion.raters} raters are flagged and left out; "
+            "--keep-flagged counts them, and `editval study overrule --keep NAME` counts one"
         )
     return summary
+
+
+def _own_run(study: Path, design: files.Design) -> Path | None:
+    run = None if design.run is None else (study / design.run).resolve()
+    if run is not None and not run.is_dir():
+        log.warning(f"the run that the study was made from is no longer at {run}; give it with --run")
+        return None
+    return run
+
+
+def _check_sizes(per_type: int | None, raters: int, checks: int | None) -> None:
+    _within("--per-type", per_type, 1)
+    _within("--raters", raters, 1, MAX_RATERS_PER_ITEM)
+    _within("--checks", checks, 0, MAX_CHECKS)
+
+
+def _check_outside(study: Path, method: Path) -> None:
+    if study.resolve().is_relative_to(method.resolve()):
+        raise InputError(f"{study} is inside the method folder {method}; choose another --study")
 
 
 def _rule(rule: files.Rule, keep_flagged: bool | None, min_seconds: float | None) -> files.Rule:

@@ -1,4 +1,4 @@
-"""`editval study`: create, serve, export, import and results."""
+"""`editval study`: create, serve, export, import, overrule and results."""
 
 import json
 import shlex
@@ -11,6 +11,7 @@ import typer
 from editval.cli import console, options
 from editval.support.errors import InputError
 from editval.support.events import log
+from editval.support.names import counted
 
 app = typer.Typer(no_args_is_help=True, help="Have people rate edits: on a site of your own, or on a crowd platform.")
 
@@ -25,14 +26,26 @@ _MAX_LISTED = 50
 
 @app.command()
 def create(
-    methods: Annotated[list[Path], typer.Argument(metavar="METHOD_DIR...", help="Folders of edited images.")],
     study: Study,
+    methods: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="METHOD_DIR...", help="Folders of edited images. With --run, names of its methods."),
+    ] = None,
+    run: Annotated[
+        Path | None,
+        typer.Option("--run", metavar="RUN", help="Make the smallest study that corrects this run's scores."),
+    ] = None,
+    width: Annotated[
+        float | None, typer.Option(metavar="W", help="With --run: the corrected interval to aim for (default: 0.25).")
+    ] = None,
     per_type: Annotated[
         int | None,
         typer.Option("--per-type", "--per-category", metavar="N", help="Edits to draw of each category (default: 10)."),
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Take every edit.")] = False,
-    raters: Annotated[int, typer.Option(metavar="N", help="Raters for each item.")] = 3,
+    raters: Annotated[
+        int | None, typer.Option(metavar="N", help="Raters for each item (default: 3, and 1 with --run).")
+    ] = None,
     checks: Annotated[int | None, typer.Option(metavar="N", help="Attention checks (default: 1 per 12 items).")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Seed of the sample.")] = 0,
     min_seconds: MinSeconds = None,
@@ -50,55 +63,55 @@ def create(
     """Draw a sample of edits, and copy its images under blinded names."""
     from editval.api import study as api
     from editval.api.benchmark import load_benchmark
+    from editval.cli.study_tables import print_created
 
-    if every and per_type is not None:
-        raise InputError("give --all or --per-type, not both")
+    if every + (per_type is not None) + (width is not None) > 1:
+        raise InputError("give only one of --all, --per-type and --width")
+    listed = {"edits": edits, "images": images, "benchmark": benchmark, "columns": columns}
+    selected = {"types": types, "classes": classes, "limit": limit}
+    if run and (given := [name for name, value in (listed | selected | {"templates": templates}).items() if value]):
+        raise InputError(f"--run takes the edits and their wording from the run; leave out --{given[0]}")
+    if run is None and (width is not None or not methods):
+        raise InputError("--width needs --run" if methods else "give at least one method folder, or a run with --run")
+    shared: dict[str, Any] = {"checks": checks, "seed": seed, "min_seconds": min_seconds, "keep_flagged": keep_flagged}
+    shared |= {name: value for name, value in (("raters", raters), ("width", width)) if value is not None}
     with console.progress() as progress:
-        made = api.create(
-            methods,
-            study,
-            load_benchmark(
-                edits,
-                images,
-                benchmark=benchmark,
-                columns=columns,
-                types=types,
-                classes=classes,
-                limit=limit,
-                progress=progress,
-            ),
-            per_type=None if every else 10 if per_type is None else per_type,
-            raters=raters,
-            checks=checks,
-            seed=seed,
-            min_seconds=min_seconds,
-            keep_flagged=keep_flagged,
-            templates=templates,
-            progress=progress,
-        )
+        if run:
+            names = [method.name for method in methods or ()]
+            size = sys.maxsize if every else per_type
+            made = api.create_from_run(run, study, methods=names, per_type=size, progress=progress, **shared)
+        else:
+            arguments: dict[str, Any] = listed | selected
+            edit_list = load_benchmark(**arguments, progress=progress)
+            size = None if every else 10 if per_type is None else per_type
+            made = api.create(
+                methods or (), study, edit_list, per_type=size, templates=templates, progress=progress, **shared
+            )
     if as_json:
         return console.print_json(made)
-    minutes, folder = made["estimated_seconds"] / 60, shlex.quote(str(study))
-    time = f"{minutes / 60:.1f} hours" if minutes > 90 else f"{max(round(minutes), 1)} min"
-    print(f"{study}: {made['edits']} of {made['population']} edits (seed {seed}) for {', '.join(made['methods'])}")
-    print(f"Items: {made['items']}, and {made['checks']} attention checks. Raters an item: {raters}.")
-    print(f"Estimated rating time: {time} in all, for {made['ratings']} ratings at {made['seconds_per_rating']} s each")
-    print(f"\nTo host it yourself:    editval study serve --study {folder}")
-    print(f"For a crowd platform:   editval study export --study {folder} --base-url URL")
+    print_created(made)
 
 
 @app.command()
 def serve(
     study: Study,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="0.0.0.0 opens it to the network.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(metavar="N", help="0 takes any free one.")] = 8000,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="At first 127.0.0.1; 0.0.0.0 opens it to the network.")
+    ] = None,
+    port: Annotated[int | None, typer.Option(metavar="N", help="At first 8000; 0 takes any free one.")] = None,
     public_url: Annotated[str | None, typer.Option(metavar="URL", help="The site's address behind a proxy.")] = None,
     invite: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Print a personal link for each.")] = None,
     per_rater: Annotated[int | None, typer.Option(metavar="N", help="At most N items for one rater.")] = None,
     completion_code: Annotated[str | None, typer.Option(metavar="CODE", help="Prolific's completion code.")] = None,
+    forget_options: Annotated[
+        bool, typer.Option("--forget-options", help="Drop the options of earlier times.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Run the rating site and print its links."""
+    """Run the rating site and print its links.
+
+    The study remembers the options, so a restart needs none of them.
+    """
     from editval.api import study as api
 
     def show(links: dict[str, Any]) -> None:
@@ -107,8 +120,10 @@ def serve(
         else:
             print(f"Invitation, for any number of raters:\n  {links['invitation']}")
             for name, link in links["personal"].items():
-                print(f"Personal link for {name}:\n  {link}")
-            if completion_code:
+                first = links["invited_before"].get(name)
+                note = f" (the same link that {first} already has)" if first else ""
+                print(f"Personal link for {name}{note}:\n  {link}")
+            if links["options"]["completion_code"]:
                 print(f"Study URL to give Prolific:\n  {links['prolific']}")
             print(f"Progress and export, for you alone:\n  {links['owner']}")
         sys.stdout.flush()
@@ -123,6 +138,7 @@ def serve(
         invite=invite or (),
         per_rater=per_rater,
         completion_code=completion_code,
+        forget_options=forget_options,
     )
 
 
@@ -134,6 +150,7 @@ def export(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: export, in the study's folder.")] = None,
     batch_size: Annotated[int, typer.Option(metavar="N", help="Rows in each CSV.")] = 500,
+    remaining: Annotated[bool, typer.Option("--remaining", help="Only the tasks that still need raters.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Write tasks, images and a template for a crowd platform.
@@ -142,12 +159,16 @@ def export(
     """
     from editval.api import study as api
 
-    written = api.export(study, base_url, out=out, batch_size=batch_size)
+    written = api.export(study, base_url, out=out, batch_size=batch_size, remaining=remaining)
     if as_json:
         return console.print_json(written)
+    if not written["tasks"]:
+        return print("Every item has all its raters, so there is no task to publish.")
     print(f"1. Upload {Path(written['out']) / 'images'} ({written['images']} files) to {written['base_url']}/images/")
-    print(f"2. Make a project from {written['template']}, with {written['raters_per_item']} assignments a task")
-    print(f"3. Publish the {written['tasks']} tasks in {', '.join(written['batches'])}")
+    print(f"2. Make a project from {written['template']}")
+    print(f"3. Publish the {written['tasks']} tasks:")
+    for batch, raters in written["assignments"].items():
+        print(f"   {batch}, with {counted(raters, 'assignment')} a task")
     print(f"4. Download the results: editval study import RESULTS.csv --study {shlex.quote(str(study))}")
 
 
@@ -188,6 +209,29 @@ def import_(
 
 
 @app.command()
+def overrule(
+    study: Study,
+    keep: Annotated[list[str] | None, typer.Option(metavar="RATER", help="Count this rater, though flagged.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="RATER", help="Leave this rater out.")] = None,
+    reset: Annotated[list[str] | None, typer.Option(metavar="RATER", help="Let the rule decide again.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Count a flagged rater, or leave out one who is not flagged.
+
+    The results, the report and a submission say that you did.
+    """
+    from editval.api import study as api
+
+    outcome = api.overrule(study, keep=keep or (), exclude=exclude or (), reset=reset or ())
+    if as_json:
+        return console.print_json(outcome)
+    from editval.cli.study_tables import print_raters
+
+    print_raters(console.stdout(), outcome["raters"])
+    print(f"\n{sum(rater['counted'] for rater in outcome['raters'])} of {len(outcome['raters'])} raters count.")
+
+
+@app.command()
 def results(
     study: Study,
     run: Annotated[
@@ -208,7 +252,7 @@ def results(
 ) -> None:
     """Show the human leaderboard and the raters' quality.
 
-    With --run, also the agreement with the judge and the human-corrected score.
+    With --run, or if the study was made from a run, also the agreement with the judge and the corrected score.
     """
     from editval.api import study as api
 

@@ -112,6 +112,8 @@ class StudyRatings(Record):
     benchmark_sha256: str | None = None
     #: Image id to the SHA-256 of its source photo, where known.
     photos: dict[str, str] = Field(default_factory=dict)
+    #: By image id, the scene of each photo that is a step in editing one. Such photos are resampled together.
+    scenes: dict[str, str] = Field(default_factory=dict)
     grouping: Grouping = Field(default_factory=Grouping)
     #: Category to the number of edits that the sample was drawn from. Empty when unknown.
     population: dict[str, int] = Field(default_factory=dict)

@@ -1,7 +1,7 @@
 """The human leaderboard: the share of items that most raters call applied, and the mean answers."""
 
 import math
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from editval.model.human import QUESTIONS, RatedItem, StudyRatings
 from editval.model.human_summary import HumanCell, HumanSummary, MeanAnswer, Standing
 from editval.model.records import Average
+from editval.model.summary import AVERAGE, OVERALL
+from editval.stats.averages import overall
 from editval.stats.intervals import Estimate, average_interval
 from editval.stats.ranking import rank
 from editval.stats.reliability import krippendorff_alpha
@@ -35,13 +37,13 @@ def human_summary(ratings: StudyRatings) -> HumanSummary:
     for item in ratings.items:
         grouped[item.method][item.category].append(item)
     categories = ratings.grouping.in_order(item.category for item in ratings.items)
-    overall = Average(key="overall", title="", categories=categories)
-    has_headline = any(a.key == "average" and set(a.categories) <= set(categories) for a in ratings.grouping.averages)
-    ranked_by = "average" if has_headline else "overall"
+    of_all = overall(ratings.grouping, categories)
+    has_headline = any(a.key == AVERAGE and set(a.categories) <= set(categories) for a in ratings.grouping.averages)
+    ranked_by = AVERAGE if has_headline else OVERALL
     standings = {
         method: Standing(
             averages={average.key: _average(own, average, ratings) for average in ratings.grouping.averages},
-            overall=_average(own, overall, ratings),
+            overall=_average(own, of_all, ratings),
         )
         for method, own in grouped.items()
     }
@@ -92,16 +94,17 @@ def _average(by_category: Mapping[str, list[RatedItem]], average: Average, ratin
 
 def _cell(strata: Sequence[_Stratum], ratings: StudyRatings) -> HumanCell:
     items = [item for stratum in strata for item in stratum.items]
-    score = _score(strata, ratings.photos)
+    photos = ChainMap(ratings.scenes, ratings.photos)
+    score = _score(strata, photos)
     return HumanCell(
         **(score.as_json() if score else {}),
         ratings=sum(len(item.answers) for item in items),
         missing=sum(item.missing for item in items),
         unrated=sum(item.score is None for item in items),
         provisional=any(map(ratings.lacks_raters, items)),
-        q1=_mean_answer(strata, 0, ratings.photos),
-        q2=_mean_answer(strata, 1, ratings.photos),
-        q3=_mean_answer(strata, 2, ratings.photos),
+        q1=_mean_answer(strata, 0, photos),
+        q2=_mean_answer(strata, 1, photos),
+        q3=_mean_answer(strata, 2, photos),
     )
 
 

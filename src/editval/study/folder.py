@@ -87,6 +87,8 @@ class Design(Record):
     benchmark_name: str | None = None
     benchmark_sha256: str | None = None
     photos: dict[str, str] = Field(default_factory=dict)
+    #: By image id, the scene of each photo that is a step in editing one. Such photos are resampled together.
+    scenes: dict[str, str] = Field(default_factory=dict)
     grouping: Grouping = Field(default_factory=Grouping)
     #: By category, the ids of the edits that the sample was drawn from.
     population: dict[str, list[str]] = Field(default_factory=dict)

@@ -11,6 +11,10 @@ from editval.study.folder import Check, CheckKind, Design, Rule
 
 #: One or two quick answers may be easy items.
 MIN_TIMED = 3
+#: Even a short sitting has this many checks, which is enough to catch any fixed answer.
+EARLY_CHECKS = 3
+#: How often a check comes after those.
+ITEMS_PER_CHECK = 12
 
 _LOW, _HIGH, _ANY = (0, 1), (2, 3), (0, 1, 2, 3)
 #: The answers to q1, q2 and q3 that pass. No three answers pass two kinds.

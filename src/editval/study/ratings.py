@@ -38,6 +38,7 @@ def kept_ratings(design: Design, ratings: Sequence[Rating]) -> StudyRatings:
         benchmark_name=design.benchmark_name,
         benchmark_sha256=design.benchmark_sha256,
         photos=design.photos,
+        scenes=design.scenes,
         grouping=design.grouping,
         population={category: len(ids) for category, ids in design.population.items()},
         tags=design.tags,

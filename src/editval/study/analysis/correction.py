@@ -1,7 +1,7 @@
 """A method's human-corrected scores: over all its outputs, and for each average of its benchmark."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -21,21 +21,29 @@ def as_output(pair: Pair) -> Output:
     return Output(pair.row.category, pair.photo, judge, pair.human, missing=has_no_image(pair.row))
 
 
-def corrected_scores(pairs: Sequence[Pair], items: Sequence[RatedItem], benchmark: BenchmarkInfo) -> Json | None:
+def corrected_scores(
+    pairs: Sequence[Pair],
+    items: Sequence[RatedItem],
+    benchmark: BenchmarkInfo,
+    lacks_raters: Callable[[RatedItem], bool],
+) -> Json | None:
     """Over every category that was sampled, rated yet or not, so that those with no images weigh only their share."""
     scored = {pair.row.category for pair in pairs}
     sampled = scored & {item.category for item in items}
     rated = {pair.row.category for pair in pairs if pair.human is not None}
     waiting = sampled & {item.category for item in items if not item.missing} - rated
+    unfinished = {item.category for item in items if lacks_raters(item)}
 
     def of_average(average: Average) -> Json | None:
         names = set(average.categories)
         tagged = None if average.tag is None else set(benchmark.tags.get(average.tag, ()))
         chosen = [pair for pair in pairs if pair.row.category in names and (tagged is None or pair.row.id in tagged)]
-        return _estimate(chosen, equal_categories=not average.pooled) if names <= sampled - waiting else None
+        found = _estimate(chosen, equal_categories=not average.pooled) if names <= sampled - waiting else None
+        return found and found | {"provisional": bool(names & unfinished)}
 
     overall = _estimate([pair for pair in pairs if pair.row.category in sampled], equal_categories=False)
     return overall and overall | {
+        "provisional": bool(unfinished),
         "types": benchmark.grouping.in_order(sampled),
         "unrated_types": benchmark.grouping.in_order(scored - sampled),
         "borrowed_types": benchmark.grouping.in_order(waiting),

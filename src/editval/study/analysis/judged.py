@@ -16,6 +16,5 @@ def compare_with_run(ratings: StudyRatings, population: AbstractSet[str], run: R
     corrected = {}
     for method, own in pairs.items():
         items = [item for item in ratings.items if item.method == method]
-        scores = corrected_scores(own, items, run.manifest.benchmark)
-        corrected[method] = scores and scores | {"provisional": any(map(ratings.lacks_raters, items))}
+        corrected[method] = corrected_scores(own, items, run.manifest.benchmark, ratings.lacks_raters)
     return {"agreement": agreement_with_judge(pairs, ratings), "corrected": corrected}

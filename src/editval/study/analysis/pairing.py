@@ -16,7 +16,7 @@ from editval.support.names import fold, fold_id
 
 class Pair(NamedTuple):
     row: ScoreRow
-    #: The digest of the source photo, so that one photo under several ids is one cluster.
+    #: Equal for rows of one photo or scene, whatever their image ids.
     photo: str
     #: People's score for the same image, if they rated it.
     human: float | None = None
@@ -52,7 +52,7 @@ def pair_with_run(ratings: StudyRatings, population: AbstractSet[str], run: Run)
                 f"{run.path} has scored none of the study's methods ({', '.join(studied)}) on the study's edits"
             )
         log.warning(f"{run.path} has no scores for {', '.join(absent)}")
-    photos = {image_id: photo.sha256 for image_id, photo in run.manifest.benchmark.photos.items()}
+    photos = {image_id: photo.cluster for image_id, photo in run.manifest.benchmark.photos.items()}
     return {
         method: _pair(own, [item for item in ratings.items if item.method == method], photos, by_id=bool(population))
         for method, own in rows.items()

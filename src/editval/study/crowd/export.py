@@ -3,6 +3,9 @@
 import csv
 import io
 import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +13,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from editval.model.human import QUESTIONS
 from editval.store import atomic
-from editval.study.folder import IMAGES, Design, image_path
+from editval.study.database import Rating
+from editval.study.folder import IMAGES, Design, Task, image_path
+from editval.study.quality import EARLY_CHECKS, assess_raters
 from editval.support.errors import InputError
 
 COLUMNS = ("url_org", "url_edit", "prompt", "class_name")
@@ -36,38 +41,70 @@ def crowd_template() -> str:
     return f"{_MARK}\n{pages.get_template('crowd.html').render().strip()}\n"
 
 
-def export_study(folder: Path, design: Design, out: Path, base_url: str, batch_size: int) -> dict[str, Any]:
-    """Nothing written here names a method or marks a check, so the whole of `out` may be published."""
+def remaining_tasks(design: Design, ratings: Sequence[Rating]) -> dict[int, list[Task]]:
+    """The items that still need raters, by how many, with the study's share of checks among each lot."""
+    counted = {rater.id for rater in assess_raters(design, ratings) if rater.counted}
+    given = Counter(rating.item for rating in ratings if rating.rater in counted)
+    lots: dict[int, list[Task]] = defaultdict(list)
+    for item in design.shown_items:
+        if (lacking := (design.raters_per_item or 1) - given[item.id]) > 0:
+            lots[lacking].append(item)
+    share = len(design.checks) / len(design.shown_items)
+    checks = cycle(design.checks)
+    for tasks in lots.values():
+        count = min(max(round(share * len(tasks)), EARLY_CHECKS), len(design.checks))
+        tasks += islice(checks, count)
+    return {lacking: sorted(lots[lacking], key=lambda task: task.id) for lacking in sorted(lots, reverse=True)}
+
+
+def export_study(
+    folder: Path, lots: Mapping[int, Sequence[Task]], out: Path, base_url: str, batch_size: int
+) -> dict[str, Any]:
+    """`lots` has the tasks by the raters that each needs, since a platform sets that number for a whole batch.
+
+    Nothing written here names a method or marks a check, so the whole of `out` may be published.
+    """
     _check_out(out)
+    parts = [(n, own[at : at + batch_size]) for n, own in lots.items() for at in range(0, len(own), batch_size)]
+    batches = {out / f"batch-{number:03d}.csv": part for number, part in enumerate(parts, start=1)}
+    for path in batches:
+        if path.exists() and not _is_batch(path):
+            raise InputError(f"{path} is not a batch of tasks, so it is left alone; move it, or choose another --out")
     atomic.write_text(out / TEMPLATE_FILE, crowd_template())
-    names = design.image_names
+    names = sorted({name for _, tasks in parts for task in tasks for name in (task.source, task.id) if name})
     for name in names:
         atomic.write_bytes(image_path(out, name), image_path(folder, name).read_bytes())
-    tasks = design.tasks
-    batches: list[Path] = []
-    for start in range(0, len(tasks), batch_size):
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(COLUMNS)
-        for task in tasks[start : start + batch_size]:
-            addresses = [f"{base_url}/{IMAGES}/{name}.png" for name in (task.source, task.id)]
-            writer.writerow([*addresses, as_page_text(task.prompt), as_page_text(task.subject)])
-        batches.append(out / f"batch-{len(batches) + 1:03d}.csv")
-        atomic.write_text(batches[-1], text.getvalue())
+    for path, (_, tasks) in batches.items():
+        atomic.write_text(path, _batch_text(tasks, base_url))
     for earlier in set(out.glob("batch-[0-9][0-9][0-9].csv")).difference(batches):
-        with earlier.open("rb") as file:
-            is_batch = file.read(len(COLUMNS[0])) == COLUMNS[0].encode()  # and not results saved under its name
-        if is_batch:
+        if _is_batch(earlier):
             earlier.unlink()
     return {
         "out": str(out),
         "base_url": base_url,
         "batches": [str(path) for path in batches],
+        "assignments": {str(path): raters for path, (raters, _) in batches.items()},
         "template": str(out / TEMPLATE_FILE),
         "images": len(names),
-        "tasks": len(tasks),
-        "raters_per_item": design.raters_per_item,
+        "tasks": sum(map(len, lots.values())),
     }
+
+
+def _batch_text(tasks: Sequence[Task], base_url: str) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    for task in tasks:
+        addresses = [f"{base_url}/{IMAGES}/{name}.png" for name in (task.source, task.id)]
+        writer.writerow([*addresses, as_page_text(task.prompt), as_page_text(task.subject)])
+    return text.getvalue()
+
+
+def _is_batch(path: Path) -> bool:
+    """And not, say, results that were saved under a batch's name."""
+    header = _batch_text((), "").encode()
+    with path.open("rb") as file:
+        return file.read(len(header)) == header
 
 
 def _check_out(out: Path) -> None:

@@ -1,68 +1,69 @@
-"""Attention checks: pictures made from a source photo so that the right answers are beyond doubt."""
+"""Attention checks: a real item whose edited picture is swapped for one with answers that are beyond doubt."""
 
 import random
 from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import NamedTuple
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageOps
 
-from editval.model.edits import Edit
-from editval.study.folder import CheckKind
+from editval.imaging.decode import decode, encode
+from editval.study.design.pictures import OutputFile
+from editval.study.folder import CheckKind, Item
+from editval.study.quality import ITEMS_PER_CHECK
+from editval.support.names import fold
+from editval.vocabulary.what_stays import changes_surroundings
 
-KINDS: tuple[CheckKind, ...] = ("unchanged", "marked", "ruined")
-ITEMS_PER_CHECK = 12
-
-#: Types whose edit a source photo is least likely to show already, as it may show a "large" or a "left" object.
-_PLAIN_TYPES = ("object_replacement", "object_removal", "style", "texture", "object_addition", "positional_addition")
-_COLORS = {"red": (225, 20, 20), "blue": (20, 60, 235), "yellow": (255, 220, 0), "green": (0, 170, 40)}
-_CORNERS = {"top left": (0, 0), "top right": (1, 0), "bottom left": (0, 1), "bottom right": (1, 1)}
+KINDS: tuple[CheckKind, ...] = ("unchanged", "ruined")
+#: Two of each kind.
+_FEWEST = 4
+_TILES_A_SIDE = 12
 
 
 class CheckPlan(NamedTuple):
     kind: CheckKind
-    edit: Edit
-    color: str
-    corner: str
+    #: The item whose source, words, size and shape it takes.
+    item: Item
     seed: int
 
-    @property
-    def prompt(self) -> str:
-        if self.kind == "marked":
-            return f"Add a {self.color} circle in the {self.corner} corner of the picture"
-        return self.edit.instruction
-
-    def draw(self, source: Image.Image) -> Image.Image:
-        if self.kind == "ruined":
-            blots = Image.frombytes("RGB", (9, 9), random.Random(self.seed).randbytes(9 * 9 * 3))
-            return blots.resize(source.size, Image.Resampling.BICUBIC)
-        image = source.copy()
-        if self.kind == "marked":
-            radius = min(image.size) / 7
-            right, bottom = _CORNERS[self.corner]
-            inset = 1.3 * radius
-            centre = (image.width - inset if right else inset, image.height - inset if bottom else inset)
-            pen = ImageDraw.Draw(image)
-            pen.circle(centre, radius * 1.08, "black")  # so that it shows on any ground
-            pen.circle(centre, radius, _COLORS[self.color])
-        return image
+    def draw(self, source: Image.Image, like: OutputFile) -> Image.Image:
+        framed = ImageOps.fit(source, like.size) if like.framing == "cropped" else source.resize(like.size)
+        image = _scrambled(framed, random.Random(self.seed)) if self.kind == "ruined" else framed
+        # A loss that no eye sees, so that the file is no copy of the source's.
+        return decode(encode(image, "JPEG", quality=95, subsampling=0))
 
 
 def usual_check_count(items: int) -> int:
-    return max(len(KINDS), items // ITEMS_PER_CHECK)
+    return max(_FEWEST, items // ITEMS_PER_CHECK)
 
 
-def plan_checks(edits: Sequence[Edit], count: int, seed: int) -> list[CheckPlan]:
-    """The kinds take turns, so any three checks in a row are one of each."""
+def plan_checks(items: Sequence[Item], count: int, seed: int) -> list[CheckPlan]:
+    """Equally many of each kind, on different edits for as long as there are any."""
     dice = random.Random(seed)
-    plain = [edit for edit in edits if edit.edit_type in _PLAIN_TYPES] or list(edits)
-    dice.shuffle(plain)
-    return [
-        CheckPlan(
-            KINDS[number % len(KINDS)],
-            plain[number % len(plain)],
-            dice.choice(list(_COLORS)),
-            dice.choice(list(_CORNERS)),
-            dice.getrandbits(32),
-        )
-        for number in range(count)
-    ]
+    one_an_edit = {item.edit_id: item for item in dice.sample(items, len(items))}
+    waiting = list(one_an_edit.values())
+    plans = []
+    for kind in islice(cycle(KINDS), count):
+        item = next((item for item in waiting if _is_clear(kind, item)), waiting[0])
+        waiting.remove(item)
+        waiting.append(item)
+        plans.append(CheckPlan(kind, item, dice.getrandbits(32)))
+    return plans
+
+
+def _is_clear(kind: CheckKind, item: Item) -> bool:
+    """Whether a careful rater could not defend an answer that fails."""
+    if kind == "ruined":
+        return not changes_surroundings(item.edit)
+    return not (item.subject and fold(item.to) == fold(item.from_state))
+
+
+def _scrambled(image: Image.Image, dice: random.Random) -> Image.Image:
+    """Shuffled tiles in inverted colours, which keep a photo's grain and none of its content."""
+    width, height = (-(-side // _TILES_A_SIDE) for side in image.size)
+    inverted = ImageOps.invert(image.resize((width * _TILES_A_SIDE, height * _TILES_A_SIDE)))
+    corners = [(x * width, y * height) for x in range(_TILES_A_SIDE) for y in range(_TILES_A_SIDE)]
+    scrambled = Image.new("RGB", inverted.size)
+    for (x, y), corner in zip(corners, dice.sample(corners, len(corners)), strict=True):
+        scrambled.paste(inverted.crop((x, y, x + width, y + height)).rotate(dice.choice((0, 180))), corner)
+    return scrambled.resize(image.size)

@@ -1,183 +1,171 @@
-"""Drawing a study's sample and copying its images under blinded names."""
+"""Making a study's folder from a sample: its items and checks, and their pictures under blinded names."""
 
+import os
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from PIL import Image
-
-from editval.benchmarks.benchmark import Benchmark
-from editval.benchmarks.methods import Method, Output
-from editval.imaging.decode import encode, open_image, read_bytes
-from editval.model.edits import Edit
+from editval.imaging.decode import open_image
 from editval.store import atomic
 from editval.store.guards import is_vacant
 from editval.study import folder as files
+from editval.study.design.blinding import sizes_by_edit, what_shows
 from editval.study.design.checks import CheckPlan, plan_checks, usual_check_count
+from editval.study.design.pictures import OutputFile, Size, as_png, examine, fitted, of_equal_length, open_source
+from editval.study.design.sample import Sample
 from editval.study.folder import Check, Design, Item, Rule, blind_name
 from editval.support.errors import InputError, UnreadableImageError
 from editval.support.events import Progress, log
-from editval.support.fingerprint import digest_bytes, digest_file, digest_json
+from editval.support.fingerprint import digest_file, digest_json
 from editval.vocabulary.prompts import PROMPTS_VERSION
-from editval.vocabulary.what_stays import kept_subject
 
-#: Larger images are scaled down to this many pixels on their longer side.
-MAX_SIDE = 1536
 _THREADS = 4
 
+#: Makes some PNG files, by blinded name.
+_Job = Callable[[], dict[str, bytes]]
 
-def draw_sample(edits: Sequence[Edit], per_type: int | None, seed: int) -> list[Edit]:
-    """A simple random sample of each type. The list's order does not change it, and a larger one contains it."""
-    by_type: dict[str, list[Edit]] = defaultdict(list)
-    for edit in sorted(edits, key=lambda edit: digest_json([seed, edit.identity])):
-        by_type[edit.category].append(edit)
-    return sorted((edit for drawn in by_type.values() for edit in drawn[:per_type]), key=lambda edit: edit.identity)
+
+class Created(NamedTuple):
+    design: Design
+    #: What could not be hidden from raters.
+    warnings: list[str]
 
 
 def create_study(
-    folder: Path,
-    benchmark: Benchmark,
-    methods: Sequence[Method],
-    *,
-    per_type: int | None,
-    raters: int,
-    checks: int | None,
-    seed: int,
-    rule: Rule,
-    progress: Progress,
-) -> Design:
-    population = _common_edits(benchmark, methods)
-    sample = draw_sample(population, per_type, seed)
-    chosen = {edit.id for edit in sample}
-    outputs = [(method.name, output) for method in methods for output in _attempted(method) if output.edit.id in chosen]
-    photos = {edit.image_id: benchmark.photos[edit.image_id] for edit in sample}
-    photo_digests = {image_id: digest_file(path) for image_id, path in photos.items()}
-    digests = [_digest(output) for _, output in outputs]
+    folder: Path, sample: Sample, *, raters: int, checks: int | None, rule: Rule, progress: Progress
+) -> Created:
+    source_sizes, examined = _examine(sample, progress)
     # The same inputs give the same names, yet nobody can work a name out without holding every method's files.
-    salt = digest_json([seed, benchmark.digest, sorted(filter(None, digests))])
+    salt = digest_json([sample.seed, sample.benchmark_sha256, sorted(file.sha256 for file in examined.values())])
 
     def name(*parts: object) -> str:
         return blind_name(digest_json([salt, *parts]))
 
-    items = [
-        Item.of(
-            output.edit,
-            id=name("item", method, output.edit.identity, output.variant),
-            source=name("source", output.edit.image_id),
-            method=method,
-            variant=output.variant,
-            missing=digest is None,
-            sha256=digest,
-        )
-        for (method, output), digest in zip(outputs, digests, strict=True)
-    ]
-    wordings = {(item.edit_id, item.prompt) for item in items if not item.missing}
-    if len(wordings) > len({edit_id for edit_id, _ in wordings}):
-        log.warning("the methods were given different wordings of the same edits, which raters see and can tell apart")
-    count = usual_check_count(sum(not item.missing for item in items)) if checks is None else checks
-    plans = {
-        name("check", number): plan
-        for number, plan in enumerate(plan_checks([item.edit for item in items], count, seed))
-    }
-    design = Design(
-        benchmark_name=benchmark.name,
-        benchmark_sha256=benchmark.digest,
-        photos=photo_digests,
-        grouping=benchmark.grouping,
-        population={
-            name: sorted(e.id for e in population if e.category == name)
-            for name in benchmark.grouping.in_order(e.category for e in population)
-        },
-        tags={tag: [e.id for e in sample if tag in e.tags] for tag in sorted({t for e in sample for t in e.tags})},
-        seed=seed,
-        per_type=per_type,
+    items, outputs = [], {}
+    for method, own in sample.outputs.items():
+        for edit, variant, path in own:
+            file = examined.get((edit.image_id, path)) if path else None
+            names = {"id": name("item", method, edit.identity, variant), "source": name("source", edit.image_id)}
+            items.append(
+                Item.of(edit, **names, method=method, variant=variant, missing=not file, sha256=file and file.sha256)
+            )
+            if file:
+                outputs[names["id"]] = file
+    _account_for_missing(sample, items)
+    shown = [item for item in items if not item.missing]
+    count = usual_check_count(len(shown)) if checks is None else checks
+    plans = {name("check", number): plan for number, plan in enumerate(plan_checks(shown, count, sample.seed))}
+    design = _design(folder, sample, items, plans, raters, rule)
+
+    sizes = sizes_by_edit(items, outputs, source_sizes)
+    by_edit: dict[str, dict[str, Item | CheckPlan]] = defaultdict(dict)
+    for item in shown:
+        by_edit[item.edit_id][item.id] = item
+    for key, plan in plans.items():
+        by_edit[plan.item.edit_id][key] = plan
+    jobs: list[_Job] = [partial(_edited, own, outputs, sample.photos, sizes[key]) for key, own in by_edit.items()]
+    photos = sorted({item.image_id for item in shown})
+    jobs += [partial(_source, name("source", image_id), sample.photos[image_id]) for image_id in photos]
+    _write(folder, design, jobs, progress)
+    return Created(design, list(what_shows(shown, outputs, sizes)))
+
+
+def _examine(sample: Sample, progress: Progress) -> tuple[dict[str, Size], dict[tuple[str, Path], OutputFile]]:
+    """The sizes of the sources, and each readable output by its image id and path."""
+    paths: dict[str, list[Path]] = {image_id: [] for image_id in sample.photos}
+    for own in sample.outputs.values():
+        for output in own:
+            paths[output.edit.image_id] += [output.path] if output.path else []
+    sizes, examined = {}, {}
+
+    def examine_photo(image_id: str) -> None:
+        source = open_source(sample.photos[image_id])
+        sizes[image_id] = source.size
+        for path in paths[image_id]:
+            try:
+                examined[image_id, path] = examine(path, source)
+            except UnreadableImageError as error:
+                log.warning(f"{path}: {error}")
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for done, _ in enumerate(pool.map(examine_photo, paths), start=1):
+            progress("reading images", done, len(paths))
+    return sizes, examined
+
+
+def _account_for_missing(sample: Sample, items: Sequence[Item]) -> None:
+    for method in sample.outputs:
+        own = [item for item in items if item.method == method]
+        missing = sum(item.missing for item in own)
+        if missing == len(own):
+            raise InputError(f"{method} has no usable image for any sampled edit; `editval inspect` shows what it has")
+        if missing:
+            log.warning(f"{method} has no usable image for {missing} of its {len(own)} items; they count as failures")
+
+
+def _design(
+    folder: Path, sample: Sample, items: list[Item], plans: Mapping[str, CheckPlan], raters: int, rule: Rule
+) -> Design:
+    drawn = {item.edit_id for item in items}
+    population, tags = defaultdict(list), defaultdict(list)
+    for edit in sorted(sample.population, key=lambda edit: edit.id):
+        population[edit.category].append(edit.id)
+        for tag in edit.tags if edit.id in drawn else ():
+            tags[tag].append(edit.id)
+    return Design(
+        benchmark_name=sample.benchmark_name,
+        benchmark_sha256=sample.benchmark_sha256,
+        photos={image_id: digest_file(path) for image_id, path in sample.photos.items()},
+        scenes={image_id: sample.scenes[image_id] for image_id in sample.photos if image_id in sample.scenes},
+        grouping=sample.grouping,
+        population=population,
+        tags=tags,
+        run=sample.run and os.path.relpath(sample.run.resolve(), folder.resolve()),
+        seed=sample.seed,
+        per_type=sample.per_type,
         prompts_version=PROMPTS_VERSION,
         raters_per_item=raters,
         rule=rule,
         items=items,
         checks=[
-            Check(
-                id=key,
-                source=name("source", p.edit.image_id),
-                prompt=p.prompt,
-                subject=kept_subject(p.edit),
-                kind=p.kind,
-            )
-            for key, p in plans.items()
+            Check(id=key, source=item.source, prompt=item.prompt, subject=item.subject, kind=kind)
+            for key, (kind, item, _) in plans.items()
         ],
     )
-    makers: dict[str, Callable[[], Image.Image | None]] = {}
-    makers |= {name("source", image_id): partial(_shown, path) for image_id, path in photos.items()}
-    makers |= {key: partial(_check, plan, photos[plan.edit.image_id]) for key, plan in plans.items()}
-    for item, (_, output) in zip(items, outputs, strict=True):
-        if output.path is not None and not item.missing:
-            makers[item.id] = partial(_output, item, output.path)
-    _write(folder, design, makers, progress)
-    return design
 
 
-def _common_edits(benchmark: Benchmark, methods: Sequence[Method]) -> list[Edit]:
-    """A method that `editval edit` made for a selection narrows the study, so that all are rated on the same edits."""
-    common = {edit.id for edit in benchmark.edits}.intersection(
-        *({output.edit.id for output in method.outputs} for method in methods)
-    )
-    if not common:
-        raise InputError("the methods were made for different selections, with no edit in common")
-    if len(common) < len(benchmark):
-        log.warning(f"the sample is drawn from the {len(common)} edits that every method was made for")
-    return [edit for edit in benchmark.edits if edit.id in common]
+def _source(name: str, path: Path) -> dict[str, bytes]:
+    return {name: as_png(open_source(path))}
 
 
-def _attempted(method: Method) -> list[Output]:
-    """A type with no files at all was not run, as in `editval score`: it gets no score, where a gap would get a 0."""
-    types = {output.edit.category for output in method.outputs if output.path is not None}
-    if not types:
-        raise InputError(f"{method.name} has no image for any selected edit; `editval inspect` shows what it has")
-    if not_run := sorted({output.edit.category for output in method.outputs} - types):
-        log.warning(f"{method.name} has no files for {', '.join(not_run)}, and gets no score there")
-    return [output for output in method.outputs if output.edit.category in types]
+def _edited(
+    tasks: Mapping[str, Item | CheckPlan], outputs: Mapping[str, OutputFile], photos: Mapping[str, Path], size: Size
+) -> dict[str, bytes]:
+    """All the edited pictures of one edit."""
+    pngs = []
+    for task in tasks.values():
+        if isinstance(task, CheckPlan):
+            file = outputs[task.item.id]
+            image = task.draw(open_source(photos[task.item.image_id]), file)
+        else:
+            file = outputs[task.id]
+            image = open_image(file.path)
+        pngs.append(as_png(fitted(image, file, size)))
+    return dict(zip(tasks, of_equal_length(pngs), strict=True))
 
 
-def _digest(output: Output) -> str | None:
-    try:
-        return None if output.path is None else digest_bytes(read_bytes(output.path))
-    except UnreadableImageError as error:
-        log.warning(f"{output.path}: {error}")
-        return None
-
-
-def _shown(path: Path) -> Image.Image:
-    image = open_image(path)
-    image.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.LANCZOS)
-    return image
-
-
-def _check(plan: CheckPlan, photo: Path) -> Image.Image:
-    return plan.draw(_shown(photo))
-
-
-def _output(item: Item, path: Path) -> Image.Image | None:
-    try:
-        return _shown(path)
-    except UnreadableImageError as error:
-        log.warning(str(error))
-        item.missing = True
-        return None
-
-
-def _write(
-    folder: Path, design: Design, makers: dict[str, Callable[[], Image.Image | None]], progress: Progress
-) -> None:
-    """Every image is encoded afresh and in the order of the names: no format, metadata or file time tells a method."""
+def _write(folder: Path, design: Design, jobs: Sequence[_Job], progress: Progress) -> None:
+    """An edit's pictures are written in the order of their names, so that no file time tells a method."""
     staging = folder / files.UNFINISHED
 
-    def copy(name: str) -> None:
-        if (image := makers[name]()) is not None:
-            atomic.write_bytes(staging / f"{name}.png", encode(image, compress_level=3))
+    def write(job: _Job) -> None:
+        for name, png in sorted(job().items()):
+            atomic.write_bytes(staging / f"{name}.png", png)
 
     is_new = not folder.exists()
     try:
@@ -186,9 +174,8 @@ def _write(
             shutil.rmtree(staging, ignore_errors=True)
             try:
                 with ThreadPoolExecutor(_THREADS) as pool:
-                    for done, _ in enumerate(pool.map(copy, sorted(makers)), start=1):
-                        progress("copying images", done, len(makers))
-                _account_for_missing(design)
+                    for done, _ in enumerate(pool.map(write, jobs), start=1):
+                        progress("copying images", done, len(jobs))
                 staging.rename(folder / files.IMAGES)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
@@ -199,13 +186,3 @@ def _write(
                 (folder / ".lock").unlink(missing_ok=True)
                 folder.rmdir()
         raise
-
-
-def _account_for_missing(design: Design) -> None:
-    for method in dict.fromkeys(item.method for item in design.items):
-        own = [item for item in design.items if item.method == method]
-        missing = sum(item.missing for item in own)
-        if missing == len(own):
-            raise InputError(f"{method} has no usable image for any sampled edit; `editval inspect` shows what it has")
-        if missing:
-            log.warning(f"{method} has no usable image for {missing} of its {len(own)} items; they count as failures")

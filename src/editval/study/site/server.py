@@ -6,17 +6,19 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import waitress
 
 from editval.study.database import Database
 from editval.study.folder import read_showable_design
-from editval.study.site.app import MAX_BODY_BYTES, PROLIFIC_QUERY, make_app
+from editval.study.site.app import MAX_BODY_BYTES, make_app
+from editval.study.site.options import ServingOptions
 from editval.study.site.pool import Pool
+from editval.study.site.replies import PROLIFIC_QUERY
 from editval.support.errors import InputError
 from editval.support.events import log
 
@@ -27,50 +29,69 @@ _THREADS = 8
 
 def serve_study(
     folder: Path,
+    given: Mapping[str, object],
     *,
-    host: str,
-    port: int,
-    public_url: str | None,
+    forget: bool,
     invite: Sequence[str],
-    per_rater: int | None,
-    completion_code: str | None,
     on_ready: Callable[[dict[str, Any]], None],
 ) -> None:
-    """Serve until interrupted. `on_ready` is given the links once the port is open."""
+    """Serve until interrupted. `given` options replace the remembered ones. `on_ready` is given the links."""
     design = read_showable_design(folder)
-    with _listen(host, port) as listener, Database(folder) as database:
-        address, port = listener.getsockname()[:2]
-        bound = ipaddress.ip_address(address)
-        if not bound.is_loopback and not (public_url or "").startswith("https:"):
-            log.warning("the links' secrets cross the network unencrypted; outside a trusted one, use an HTTPS proxy")
-        name = socket.gethostname() if bound.is_unspecified else f"[{host}]" if ":" in host else host
-        base = public_url or f"http://{name}:{port}"
-        pool = Pool(design, database, per_rater)
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request has to wait
-        server = waitress.create_server(
-            make_app(folder.absolute(), pool, completion_code, public_url),
-            sockets=[listener],
-            threads=_THREADS,
-            connection_limit=MAX_CONNECTIONS,
-            asyncore_use_poll=True,
-            max_request_body_size=16 * MAX_BODY_BYTES,
-            url_prefix=urlsplit(base).path,
-            ident="editval",
-        )
-        invitation = f"{base}/join/{pool.secret('invitation')}"
-        personal = [rater for name in invite if (rater := pool.admit("invited", name))]
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        on_ready(
-            {
-                "url": base,
-                "invitation": invitation,
-                "personal": {rater.name: f"{base}/r/{rater.secret}/" for rater in personal},
-                "prolific": invitation + PROLIFIC_QUERY,
-                "owner": f"{base}/owner?token={pool.secret('owner')}",
-            }
-        )
-        server.run()
+    with Database(folder) as database:
+        earlier = ServingOptions() if forget else ServingOptions.remembered(database)
+        if flags := earlier.as_flags(other_than=given):
+            log.info(f"Serving with {flags}, as before; --forget-options drops them.")
+        options = earlier.model_copy(update=given)
+        with _listen(options.host, options.port) as listener:
+            options.remember(database)
+            base = _base_url(listener, options)
+            pool = Pool(design, database, options.per_rater)
+            _warn_of_prolific(options, in_use=bool(options.public_url or pool.with_origin("prolific")))
+            logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request has to wait
+            server = waitress.create_server(
+                make_app(folder.absolute(), pool, options.completion_code, options.public_url),
+                sockets=[listener],
+                threads=_THREADS,
+                connection_limit=MAX_CONNECTIONS,
+                asyncore_use_poll=True,
+                max_request_body_size=16 * MAX_BODY_BYTES,
+                url_prefix=unquote(urlsplit(base).path, "latin-1"),  # as WSGI has a request's path
+                ident="editval",
+            )
+            if threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+            on_ready(_links(pool, base, invite) | {"options": options.model_dump()})
+            server.run()
+
+
+def _base_url(listener: socket.socket, options: ServingOptions) -> str:
+    address, port = listener.getsockname()[:2]
+    bound, host = ipaddress.ip_address(address), options.host
+    if not bound.is_loopback and not (options.public_url or "").startswith("https:"):
+        log.warning("the links' secrets cross the network unencrypted; outside a trusted one, use an HTTPS proxy")
+    name = socket.gethostname() if bound.is_unspecified else f"[{host}]" if ":" in host else host
+    return options.public_url or f"http://{name}:{port}"
+
+
+def _warn_of_prolific(options: ServingOptions, *, in_use: bool) -> None:
+    if options.completion_code is None:
+        tell = log.warning if in_use else log.info
+        tell("The Prolific link has no completion code; give --completion-code before participants are sent to it.")
+    elif options.per_rater is None:
+        log.warning("without --per-rater, a participant gets the completion code only when nothing is left to rate")
+
+
+def _links(pool: Pool, base: str, invite: Sequence[str]) -> dict[str, Any]:
+    invitation = f"{base}/join/{pool.secret('invitation')}"
+    invited = [(name, *found) for name in invite if (found := pool.invite(name))]
+    return {
+        "url": base,
+        "invitation": invitation,
+        "personal": {name: f"{base}/r/{rater.secret}/" for name, rater, _ in invited},
+        "invited_before": {name: rater.name for name, rater, is_new in invited if not is_new},
+        "prolific": invitation + PROLIFIC_QUERY,
+        "owner": f"{base}/owner?token={pool.secret('owner')}",
+    }
 
 
 def _listen(host: str, port: int) -> socket.socket:

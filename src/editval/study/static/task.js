@@ -1,7 +1,8 @@
 // The keys and the zoom of one task. `onEnter` is called when the rater asks to go on.
 function editvalTask(root, onEnter) {
   "use strict";
-  const groups = [...root.querySelectorAll("fieldset")];
+  const questions = [...root.querySelectorAll("fieldset")];
+  let groups = questions; // those that are asked
   const images = [...root.querySelectorAll(".ev-picture img")];
   const zoom = root.querySelector("#ev-zoom");
   const view = zoom.querySelector(".ev-view");
@@ -11,25 +12,33 @@ function editvalTask(root, onEnter) {
   let side = 0;
   let step = 0;
 
-  const answers = () => groups.map((group) => [...group.querySelectorAll("input")].findIndex((box) => box.checked));
+  const ticked = (group) => [...group.querySelectorAll("input")].findIndex((box) => box.checked);
+  const firstUnanswered = () => groups.map(ticked).indexOf(-1);
+  // For each question 0 to 3, or -1 while it is unanswered, or null if it is not asked.
+  const answers = () => questions.map((group) => (groups.includes(group) ? ticked(group) : null));
 
   function activate(index) {
     active = index;
     groups.forEach((group, number) => group.classList.toggle("ev-active", number === index));
   }
 
+  // Without a main object there is no question about it.
   function show(given) {
-    groups.forEach((group, number) =>
-      group.querySelectorAll("input").forEach((box, value) => (box.checked = given?.[number] === value)),
-    );
+    const noSubject = !root.querySelector("#ev-subject").textContent.trim();
+    root.querySelector(".ev-subject").hidden = questions[1].hidden = questions[1].disabled = noSubject;
+    groups = questions.filter((group) => !group.hidden);
+    questions.forEach((group, number) => {
+      group.classList.remove("ev-active", "ev-lacking");
+      group.querySelectorAll("input").forEach((box, value) => (box.checked = given?.[number] === value));
+    });
     activate(0);
   }
 
-  groups.forEach((group, number) => {
-    group.addEventListener("focusin", () => activate(number));
+  questions.forEach((group) => {
+    group.addEventListener("focusin", () => activate(groups.indexOf(group)));
     group.addEventListener("change", () => {
       root.querySelectorAll(".ev-lacking").forEach((lacking) => lacking.classList.remove("ev-lacking"));
-      activate(number + 1 < groups.length ? number + 1 : answers().indexOf(-1));
+      activate(group === groups.at(-1) ? firstUnanswered() : groups.indexOf(group) + 1);
     });
   });
 
@@ -95,7 +104,15 @@ function editvalTask(root, onEnter) {
     return true;
   }
 
+  // A platform's page may have fields of its own, such as a comment box, perhaps inside a custom element.
+  function isInAnotherField(event) {
+    const field = event.composedPath()[0];
+    const ours = questions.some((group) => group.contains(field)) || field.id === "submitButton";
+    return !ours && (field.isContentEditable || field.matches?.("input, textarea, select"));
+  }
+
   document.addEventListener("keydown", (event) => {
+    if (isInAnotherField(event)) return;
     if (event.ctrlKey || event.metaKey || event.altKey || root.closest("[hidden], [inert]")) return;
     const key = event.key.toLowerCase();
     if (zoom.open ? zoomKey(key) : taskKey(key, event)) event.preventDefault();
@@ -103,7 +120,7 @@ function editvalTask(root, onEnter) {
 
   // Marks the first unanswered question, if there is one.
   function complete() {
-    const lacking = answers().indexOf(-1);
+    const lacking = firstUnanswered();
     if (lacking < 0) return true;
     activate(lacking);
     groups[lacking].classList.add("ev-lacking");
@@ -111,6 +128,6 @@ function editvalTask(root, onEnter) {
     return false;
   }
 
-  activate(0);
+  show(null);
   return { images, answers, show, complete, zoom };
 }
