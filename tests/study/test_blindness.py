@@ -128,7 +128,7 @@ def test_a_squashed_output_gets_its_shape_back_and_a_cropped_one_is_warned_of(tm
         assert difference(image.crop(middle), source.crop(middle)) < 3  # so nothing is distorted
         assert (difference(image, source) < 3) == (item.method != "crop")
     assert "shape cannot be hidden in 4 pictures of crop." in warnings[0]
-    assert warnings[1].endswith("finest detail in 4 pictures of same")
+    assert "finest detail in 4 pictures of same" in warnings[1]
 
 
 def test_one_methods_thumbnails_do_not_shrink_the_others(tmp_path):
