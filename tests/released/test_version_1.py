@@ -15,7 +15,7 @@ from editval.api.submit import submit
 
 STORED = Path(__file__).parent / "version_1"
 #: Corrected since: the interval of a continuous measure jumped when its mean reached a bound.
-CORRECTED = re.compile(r"/(subject_kept|rest_kept|dino_similarity)/(low|high)$")
+CORRECTED = re.compile(r"/(subject_kept|rest_kept|dino_similarity|q[123])/(low|high)$")
 LISTED = {"edits": "edits.json", "images": "images"}
 
 

@@ -82,6 +82,15 @@ def test_pooled_and_tagged_averages_follow_the_benchmark():
     assert [standing[key]["score"] for key in ("average", "easy", "overall")] == pytest.approx([25 / 40, 1, 0.75])
 
 
+def test_a_mean_answers_interval_does_not_jump_at_the_best_answer():
+    def low(last):
+        return summary(*(item([3] * 9 + [3 if n else last], str(n // 2)) for n in range(16)))["methods"]["m"]["size"][
+            "q1"
+        ]["low"]
+
+    assert low(3) == pytest.approx(low(2), abs=0.15)
+
+
 def test_one_photo_under_two_ids_is_one_cluster():
     assert summary(item([3], "1"), item([0], "2"), photos={"1": "a", "2": "a"})["methods"]["m"]["size"]["photos"] == 1
 
