@@ -134,11 +134,11 @@ def test_raters_finish_a_study_and_the_report_shows_the_score_on_paper(tmp_path,
     run = make_run(tmp_path, lambda *_: True)
     editval("report", run, "--study", study, "--out", tmp_path / "report")
     page.goto((tmp_path / "report/index.html").as_uri())
-    for method, scores in {"painter": ["1.00", "0.50"], "smudger": ["0.50", "0.00"]}.items():
+    for method, scores in {"painter": ["1.00", "0.50", "0.75"], "smudger": ["0.50", "0.00", "0.25"]}.items():
         row = page.locator(f"#view-human tr[data-name={method}]")
         expect(row).to_be_visible()
         expect(row.locator(".score")).to_have_text(scores)
-        assert scores == [
+        assert scores[:2] == [
             f"{sum(PAPER[method, name, photo][1] for photo in '12') / 2:.2f}" for name in ("object_addition", "size")
         ]
     editval("submit", run, "--study", study, "--out", tmp_path / "submission.json")
