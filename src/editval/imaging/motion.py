@@ -93,8 +93,8 @@ def _guesses(before: Image.Image, after: Image.Image, aspect: float, output_aspe
     for x, y in ((1, -1), (-1, 1), (1, 1), (-1, -1)):
         yield _Guess("turned" if x != y else "mirrored and turned", np.array([[0, x], [y, 0]]))
     for how, image, sign in (("panned", after, 1), ("mirrored", after.transpose(Image.Transpose.FLIP_LEFT_RIGHT), -1)):
-        for x, y in _shifts(before, image):
-            yield _Guess(how, np.diag((sign, 1)), (sign * x, y))
+        for across, down in _shifts(before, image):
+            yield _Guess(how, np.diag((sign, 1)), (sign * across, down))
     yield _best_turn(before, after, aspect, output_aspect)
 
 

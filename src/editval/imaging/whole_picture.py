@@ -45,7 +45,7 @@ def lost_scene(source: Image.Image, output: Image.Image) -> str | None:
     if replaced and not same_layout and is_card(colours) and not _is_cut_out(levels(before, _SIDE), colours):
         return "a text card"
     sharpness = _sharpness(new) / _sharpness(old)
-    if (replaced or same_layout) and (sharpness.max() < _BLURRED or _is_mosaic(output)):
+    if ((replaced or same_layout) and sharpness.max() < _BLURRED) or (same_layout and _is_mosaic(output)):
         return "a blur"
     return "a blur" if sharpness.min() < _BLURRED and _is_smeared(old, new, int(sharpness.argmin())) else None
 

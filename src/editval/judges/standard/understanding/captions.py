@@ -10,7 +10,8 @@ from editval.vocabulary.english import RELATION_WORDS
 from editval.vocabulary.phrases import a, bare, gerund
 from editval.vocabulary.prompts import prompts_for
 
-_RELATIONS = {**RELATION_WORDS, "near": "next to", "front": "in front of", "behind": "behind", "": "to"}
+_RELATIONS = {"near": "next to", "front": "in front of", "behind": "behind", "": "to"}
+_RELATIONS.update(RELATION_WORDS.items())
 _PLACES = {
     "left": "on the left",
     "right": "on the right",

@@ -6,8 +6,8 @@ import unicodedata
 from editval.judges.standard.understanding.lexicon import base_of, pattern, starts, within, without
 from editval.judges.standard.understanding.nouns import read_noun
 
-_COMMANDS = ("adding", "removing", "changing", "coloring", "covering", "moving", "enlarging", "shrinking")
-_COMMANDS += ("increasing", "decreasing", "extracting")
+_COMMANDS: tuple[str, ...] = ("adding", "removing", "changing", "coloring", "covering", "moving", "enlarging")
+_COMMANDS += ("shrinking", "increasing", "decreasing", "extracting")
 _COMMAND = f"<{'|'.join(_COMMANDS)}>"
 _SLIPS = {
     r"\binst?ea?d\b|\bintead\b|\binstad\b": "instead",

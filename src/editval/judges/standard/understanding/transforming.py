@@ -35,7 +35,7 @@ def transforming(clause: str) -> list[Request]:
     if starts("swap|switch|exchange", verb) and within(r"\b(?:positions|places)\b", text):
         return []
     links = (*(_AFTER_REPLACE if starts("replace|swap|substitute", verb) else _AFTER_CHANGE), *_LAST_RESORTS)
-    link = next((found for each in links if (found := within(each, text))), None)
+    link = next(filter(None, (within(each, text) for each in links)), None)
     if link and not within(r"(?:,| by) \w+ing ", text[: link.start()]):
         return _from_old_to_new(verb, text[: link.start()], link[link.lastindex or 0], text[link.end() :])
     named = read_noun(text)
