@@ -54,7 +54,8 @@ def test_viescore(judged):
 
 def test_imgedit(judged):
     """This model does not keep to the three lines, and no grade is made up for it."""
-    wording = 'Rate the edit "<edit_prompt>" from 1 to 5. Reply in exactly this format:\nFollowed: 3\nNatural: 3\nSharp: 3'
+    wording = 'Rate the edit "<edit_prompt>" from 1 to 5. Reply in exactly this format:\n'
+    wording += "Followed: 3\nNatural: 3\nSharp: 3"
     row, replies = judged("imgedit", wording)
     assert (row.status, row.metrics) == ("error", {})
     assert " ".join(replies[-1]["message"]["content"].split("\n")[-1].split()[:5]) in row.reason
