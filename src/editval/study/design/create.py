@@ -125,7 +125,7 @@ def _design(
         grouping=sample.grouping,
         population=population,
         tags=tags,
-        run=sample.run and os.path.relpath(sample.run.resolve(), folder.resolve()),
+        run=os.path.relpath(sample.run.resolve(), folder.resolve()) if sample.run else None,
         seed=sample.seed,
         per_type=sample.per_type,
         prompts_version=PROMPTS_VERSION,

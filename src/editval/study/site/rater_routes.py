@@ -143,13 +143,12 @@ def _body() -> dict[str, Any]:
         body = request.get_json(silent=True)
     except RecursionError:
         body = None
-    match body:
-        case {"ticket": str(ticket)} if ticket.isascii():
-            return dict(body)
+    if isinstance(body, dict) and isinstance(body.get("ticket"), str) and body["ticket"].isascii():
+        return body
     abort(400, _NOT_A_RATING)
 
 
-def _answers(given: object) -> Answers:
+def _answers(given: Any) -> Answers:
     def is_answer(value: object) -> bool:
         return type(value) is int and 0 <= value <= 3
 
