@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize, special
 
 from editval.judges.local import Observation
-from editval.judges.standard.conditions import CERTAIN, Condition, Weighed
+from editval.judges.standard.conditions import WIDEST_MARGIN, Condition, Weighed
 from editval.judges.standard.judge import conditions_for
 from editval.model.edits import Edit
 from editval.support.fingerprint import digest_json
@@ -87,6 +87,6 @@ def weights_by_fold(examples: Sequence[Example]) -> list[dict[str, dict[str, flo
 def fit_calibration(examples: Sequence[Example], by_fold: list[dict[str, dict[str, float]]]) -> dict[str, float]:
     """The slope under which cross-validated verdicts are right as often as their confidence says."""
     margins = np.array([e.log_odds(by_fold[e.fold]) * (1 if e.applied else -1) for e in examples])
-    squashed = np.arcsinh(margins.clip(-CERTAIN, CERTAIN))
+    squashed = np.arcsinh(margins[np.isfinite(margins)].clip(-WIDEST_MARGIN, WIDEST_MARGIN))
     best = optimize.minimize_scalar(lambda slope: np.logaddexp(0, -slope * squashed).sum(), bounds=(0.1, 5))
     return {"slope": round(float(best.x), 4)}

@@ -1,7 +1,7 @@
 """Measure the preservation scores, and print the tables of docs/preservation.md.
 
 The right edits of `constructed` should count as preserved, and copies of them that are damaged here should not. On
-`rated`, the scores should follow people's `consistency` ratings.
+`rated`, the scores should follow people's `consistency` ratings, and on `modern` its model-labelled `q3`.
 """
 
 from collections import defaultdict
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from calibration import arguments, interval, photo_groups, print_table, score_set
+from calibration import arguments, interval, modern_labels, photo_groups, print_table, score_set
 from PIL import Image
 from scipy import ndimage, stats
 
@@ -94,27 +94,37 @@ def print_damage(folder: Path, runs: Path) -> None:
     print_table(["Outputs", "n", "Counted as preserved"], table)
 
 
-def print_correlation(folder: Path, runs: Path) -> None:
+def print_rated(folder: Path, runs: Path) -> None:
     run = score_set(folder, runs / "dalle2", [folder / "methods/dalle2"])
     ratings = defaultdict(list)
     for line in read_table(folder / "ratings.csv", ("method", "edit_type", "image_id", "to", "consistency")):
         ratings[line["method"], line["edit_type"], line["image_id"], line["to"]].append(float(line["consistency"]))
-    people = np.array([np.mean(ratings[row.method, row.edit_type, row.image_id, row.to]) for row in run.rows])
-    kept = [[k for k in (row.subject_kept, row.rest_kept) if k is not None] or [1.0] for row in run.rows]
+    rated = [(row, np.mean(ratings[row.method, row.edit_type, row.image_id, row.to])) for row in run.rows]
+    print_correlation(rated, photo_groups(run, folder), "consistency")
+
+
+def print_modern(folder: Path, runs: Path) -> None:
+    run, labels = score_set(folder, runs / "modern"), modern_labels(folder.parent)
+    rated = [(row, float(labels[row.method, row.id]["q3"])) for row in run.rows if row.rest_kept is not None]
+    print_correlation(rated, photo_groups(run, folder), "q3")
+
+
+def print_correlation(rated: list[tuple[ScoreRow, float]], groups: dict[str, str], scale: str) -> None:
+    rows, ratings = [row for row, _ in rated], np.array([rating for _, rating in rated])
+    kept = [[k for k in (row.subject_kept, row.rest_kept) if k is not None] or [1.0] for row in rows]
     scores = {
         "Mean of subject and rest": np.array([np.mean(values) for values in kept]),
-        "Rest alone": np.array([1.0 if row.rest_kept is None else row.rest_kept for row in run.rows]),
-        "Whole-image DINO similarity": np.array([row.dino_similarity for row in run.rows]),
+        "Rest alone": np.array([1.0 if row.rest_kept is None else row.rest_kept for row in rows]),
+        "Whole-image DINO similarity": np.array([row.dino_similarity for row in rows]),
     }
-    groups = photo_groups(run)
-    photo = np.array([groups[row.image_id] for row in run.rows])
+    photo = np.array([groups[row.image_id] for row in rows])
     members = [np.flatnonzero(photo == name) for name in np.unique(photo)]
     random = np.random.default_rng(0)
     samples = [
         np.concatenate([members[i] for i in random.integers(len(members), size=len(members))]) for _ in range(1000)
     ]
     found = {
-        name: np.array([stats.spearmanr(values[i], people[i]).statistic for i in (slice(None), *samples)])
+        name: np.array([stats.spearmanr(values[i], ratings[i]).statistic for i in (slice(None), *samples)])
         for name, values in scores.items()
     }
     found["Mean of subject and rest, less DINO"] = (
@@ -124,10 +134,11 @@ def print_correlation(folder: Path, runs: Path) -> None:
         [name, interval(dict(zip(("score", "low", "high"), (v[0], *np.quantile(v[1:], [0.025, 0.975])), strict=True)))]
         for name, v in found.items()
     ]
-    print_table([f"Measure ({len(people)} edits)", "Spearman's ρ with `consistency`"], table)
+    print_table([f"Measure ({len(ratings)} outputs)", f"Spearman's ρ with `{scale}`"], table)
 
 
 if __name__ == "__main__":
     args = arguments(__doc__).parse_args()
-    print_correlation(args.calibration / "rated", args.runs)
+    print_modern(args.calibration / "modern", args.runs)
+    print_rated(args.calibration / "rated", args.runs)
     print_damage(args.calibration / "constructed", args.runs)

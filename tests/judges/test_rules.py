@@ -26,13 +26,18 @@ WHOLE_IMAGE = {"dino": 0.9, "shown": 1.0, "changed": 0.2, "survival": 0.98}
 SUBJECT = {
     "subject_logit": 0.0,
     "on_subject": 0.9,
-    "subject_changed": 0.6,
+    "place_changed": 0.6,
     "subject_alike": 0.8,
     "setting_changed": 0.5,
 }
-READ = {"gain": 20, "lead": 3, "gain_over_rivals": 5, "target_match": 25, "caption_match": 25}
-NOT_READ = {"gain": -2, "lead": -15, "gain_over_rivals": -9, "target_match": -3, "caption_match": -3}
-SEEN = WHOLE_IMAGE | SUBJECT | READ | {"thing_before": -7, "right_of": 0, "under": 0, "base": 0.5, "painted": 0.6}
+READ = {"gain": 20, "lead": 3, "gain_over_rivals": 5, "target_match": 25}
+NOT_READ = {"gain": -2, "lead": -15, "gain_over_rivals": -9, "target_match": -3}
+SEEN = (
+    WHOLE_IMAGE
+    | SUBJECT
+    | READ
+    | {"thing_before": -7, "x": 0.5, "right_of": 0, "under": 0, "base": 0.5, "painted": 0.6}
+)
 MOVED = WHOLE_IMAGE | {"subject_logit": 0, "found_logit": 0, "left_behind": -7, "old_place_changed": 0.6, "growth": 0}
 MOVED |= {"x": 0.5, "y": 0.5, "shift_x": 0, "shift_y": 0}
 
@@ -139,6 +144,16 @@ def test_every_request_of_an_instruction_must_be_met_and_the_reason_says_how_it_
     assert "understood as: change the color of the dog to blue, and add a hat" in verdict.reason
 
 
+def test_a_new_object_must_be_on_the_asked_side_of_the_picture():
+    verdicts = [STANDARD.decide(told("Add a tree on the left"), Observation(SEEN | {"x": x})) for x in (0.2, 0.8)]
+    assert [verdict.applied for verdict in verdicts] == [True, False]
+
+
+def test_only_a_light_may_tint_its_surroundings():
+    rests = [plan_for(told(f"Make the {name} blue")).keeps.rest for name in ("lamp", "dog", "traffic light")]
+    assert rests == ["layout", "exact", "exact"]
+
+
 def test_missing_evidence_is_an_error():
     with pytest.raises(KeyError, match="lacks lead"):
         standard("object_addition", "cup", {name: value for name, value in SEEN.items() if name != "lead"})
@@ -158,12 +173,19 @@ def test_a_picture_that_is_no_edit_of_the_scene_is_neither_applied_nor_preserved
     edit, seen = told("Remove the dog"), Observation(WHOLE_IMAGE | {fault: 1})
     verdict = STANDARD.decide(edit, seen)
     assert (verdict.applied, why(verdict)) == (False, FAULTS[fault])
+    assert verdict.confidence == 0.999
     assert not STANDARD.preservation(edit, seen, applied=False).preserved
 
 
 @pytest.mark.parametrize("instruction", ["Add a cup", "添加一个杯子"])
 def test_a_blot_that_is_not_the_asked_thing_counts_as_damage_whoever_judges(instruction):
-    edit, seen = told(instruction), Observation(WHOLE_IMAGE | {"rest_share": 1.0, "rest_share_if_failed": 0.3})
+    edit, seen = (
+        told(instruction),
+        Observation(
+            WHOLE_IMAGE
+            | {"rest_share": 1.0, "rest_present": 1.0, "rest_share_if_failed": 0.9, "rest_present_if_failed": 0.8}
+        ),
+    )
     assert STANDARD.can_measure(edit)
     assert [STANDARD.preservation(edit, seen, applied).preserved for applied in (True, False)] == [True, False]
 
@@ -196,11 +218,12 @@ def test_every_official_edit_gets_a_sensible_question(shared):
     assert not any(STANDARD.unsupported(edit) for edit in edits)
     steps = {(edit.class_name, edit.to): plan_for(edit).steps[0] for edit in edits}
     questions = {key: step.family.question(step.request) for key, step in steps.items()}
-    assert all(q.wanted not in q.rivals and (q.before != q.after or not q.after) for q in questions.values())
-    assert questions["handbag", "tote"].wanted == "a photo of a handbag in the shape of a tote bag"
-    assert questions["airplane", "rear"].wanted == "a photo of an airplane seen from the rear"
-    assert questions["person", "hit"].wanted == "a photo of a person hitting something"
+    assert all(q.wanted not in q.rivals for q in questions.values())
+    assert questions["handbag", "tote"].wanted == "a handbag in the shape of a tote bag"
+    assert questions["airplane", "rear"].wanted == "an airplane seen from the rear"
+    assert questions["person", "hit"].wanted == "a person hitting something"
     assert questions["pizza", "wine glass to left"].objects == ("pizza", "wine glass")
+    assert len({text for edit in edits for text in STANDARD.texts(edit) if text.model == "siglip"}) < 200
 
 
 def legacy(edit_type, to, **boxes):

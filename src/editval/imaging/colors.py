@@ -30,7 +30,7 @@ _SYNONYMS = {"gold": "golden", "grey": "gray", "violet": "purple", "cyan": "turq
 
 def color_word(target: str) -> str | None:
     """The basic colour that `target` names. "pale green" and "rainbow" name none."""
-    word = re.sub(r"^bright ", "", target.lower())
+    word = re.sub(r"^(?:bright|deep|vivid|vibrant|cool|warm|solid|pure) ", "", target.lower())
     return _SYNONYMS.get(word, word if word in _WORDS else None)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from editval.judges.base import Workspace
-from editval.judges.local import Embeddings, Look, Observation, Observer, Observing, Picture, Text, decide_all
+from editval.judges.local import Embeddings, ModelInput, Observation, Observer, Observing, Picture, Text, decide_all
 from editval.model.arrays import Features
 from editval.model.boxes import Box
 from editval.model.edits import Edit
@@ -64,7 +64,7 @@ def _observe(edit: Edit, source: Picture, edited: Picture, texts: Embeddings) ->
     seen = Observation()
     names = _names(edit)
     with_source = edit.edit_type in _COMPARED_WITH_SOURCE
-    features = yield [Look("owl", edited), *([Look("owl", source)] if with_source else [])]
+    features = yield [ModelInput("owl", edited), *([ModelInput("owl", source)] if with_source else [])]
     _detect(seen, names, features[0], edited, texts, in_source=False)
     if with_source:
         _detect(seen, {"source": edit.subject}, features[1], source, texts, in_source=True)

@@ -1,7 +1,7 @@
 """What a judge that runs local models works with.
 
-It observes, then decides. Observing is a generator that yields the looks it needs and is sent their features, so
-that scoring can batch and cache them. Deciding is a pure function of the small `Observation` that results.
+It observes, then decides. Observing is a generator that yields model inputs and is sent their features, so that
+scoring can batch and cache them. Deciding is a pure function of the small `Observation` that results.
 """
 
 from collections.abc import Generator, Mapping
@@ -25,8 +25,8 @@ class Picture(NamedTuple):
     image: Image.Image
 
 
-class Look(NamedTuple):
-    """A model's features for a part of a picture."""
+class ModelInput(NamedTuple):
+    """A part of a picture, and the model that should encode it."""
 
     model: ModelKey
     picture: Picture
@@ -44,7 +44,7 @@ class Observation:
     marks: list[Mark] = field(default_factory=list)
 
 
-Observing: TypeAlias = Generator[list[Look], list[Features], T]
+Observing: TypeAlias = Generator[list[ModelInput], list[Features], T]
 Embeddings: TypeAlias = Mapping[Text, Floats]
 
 

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from editval.judges.local import Look, Observation, Text
+from editval.judges.local import ModelInput, Observation, Text
 from editval.model.arrays import Floats
 from editval.model.boxes import Box
 from editval.model.verdicts import Case, Failure, Mark
@@ -33,7 +33,7 @@ def model_key(model: ModelKey) -> str:
     return f"{'@'.join(CHECKPOINTS[model])}#{PREPROCESSING}"
 
 
-def look_key(look: Look) -> str:
+def look_key(look: ModelInput) -> str:
     """Starts with the image's digest, so that the cache can list one image's features."""
     return f"{look.picture.digest}/{model_key(look.model)}/{','.join(map(str, look.view))}"
 

@@ -12,7 +12,7 @@ from typing import Self
 
 from editval.imaging.decode import decode
 from editval.imaging.views import cut
-from editval.judges.local import LocalJudge, Look, Observation, Observing, Picture, Text
+from editval.judges.local import LocalJudge, ModelInput, Observation, Observing, Picture, Text
 from editval.model.arrays import Features, Floats
 from editval.model.verdicts import Case, Failure
 from editval.scoring.jobs import Job, Result, look_key
@@ -90,7 +90,7 @@ class Worker:
         while answers:
             if self._closed:
                 raise CancelledError
-            asked: dict[int, list[Look]] = {}
+            asked: dict[int, list[ModelInput]] = {}
             for i, answer in answers.items():
                 try:
                     asked[i] = next(observers[i]) if answer is None else observers[i].send([f.result() for f in answer])
@@ -106,10 +106,10 @@ class Worker:
             answers = {i: [futures[look_key(look)] for look in looks] for i, looks in asked.items()}
         return [outcomes[i] for i in range(len(observers))]
 
-    def _features(self, looks: list[Look], job: Job, result: Result) -> dict[str, Future[Features]]:
+    def _features(self, looks: list[ModelInput], job: Job, result: Result) -> dict[str, Future[Features]]:
         """Encode the looks that are neither cached nor in another lane's hands."""
         futures: dict[str, Future[Features]] = {}
-        new: dict[str, Look] = {}
+        new: dict[str, ModelInput] = {}
         with self._lock:
             for look in looks:
                 key = look_key(look)
@@ -140,7 +140,7 @@ class Worker:
         return futures
 
 
-def _is_centred(look: Look) -> bool:
+def _is_centred(look: ModelInput) -> bool:
     """The whole photo and its centre crop serve every method. A close-up of one output's change does not."""
     return abs(look.view.cx - 0.5) + abs(look.view.cy - 0.5) < 1e-6
 

@@ -26,7 +26,7 @@ def spelt(words: str) -> str:
     return words
 
 
-def a(noun: str) -> str:
+def with_article(noun: str) -> str:
     """`indefinite`, also for a noun further in: "a woman in a bridal gown"."""
     if (match := _BEFORE_A_NOUN.fullmatch(noun)) and match[2].split()[0] not in {*_NOT_A_NOUN, "top", "front"}:
         noun = f"{match[1]} {indefinite(match[2])}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from editval.model.edits import Edit, as_words
 from editval.vocabulary.english import RELATION_WORDS, is_plural, part_name, picture_side, size_sign, split_placement
-from editval.vocabulary.phrases import a, bare, gerund, is_gerund, spelt, takes_they, verb_phrase
+from editval.vocabulary.phrases import bare, gerund, is_gerund, spelt, takes_they, verb_phrase, with_article
 
 #: Raise this whenever the wording of any edit changes: images made from other words are another experiment.
 PROMPTS_VERSION = 1
@@ -62,8 +62,8 @@ def _caption(shown: str) -> str:
 
 
 def _addition(subject: str, to: str, state: str) -> _Words:
-    thing = a(part_name(to))
-    return f"Add {thing} to the photo of the {subject}", a(subject), f"{a(subject)} with {thing}"
+    thing = with_article(part_name(to))
+    return f"Add {thing} to the photo of the {subject}", with_article(subject), f"{with_article(subject)} with {thing}"
 
 
 def _positional(subject: str, to: str, state: str) -> _Words:
@@ -75,16 +75,16 @@ def _positional(subject: str, to: str, state: str) -> _Words:
             return _addition(subject, to, state)
     else:
         where = RELATION_WORDS[relation]
-    after = f"{a(subject)} with {a(thing)} {where} {'them' if takes_they(subject) else 'it'}"
-    return f"Add {a(thing)} {where} the {subject}", a(subject), after
+    after = f"{with_article(subject)} with {with_article(thing)} {where} {'them' if takes_they(subject) else 'it'}"
+    return f"Add {with_article(thing)} {where} the {subject}", with_article(subject), after
 
 
 def _replacement(subject: str, to: str, state: str) -> _Words:
-    return f"Replace the {subject} with {a(to)}", a(subject), a(to)
+    return f"Replace the {subject} with {with_article(to)}", with_article(subject), with_article(to)
 
 
 def _removal(subject: str, to: str, state: str) -> _Words:
-    return f"Remove the {bare(to)}", a(to), f"without {a(to)}"
+    return f"Remove the {bare(to)}", with_article(to), f"without {with_article(to)}"
 
 
 def _position(subject: str, to: str, state: str) -> _Words:
@@ -93,7 +93,7 @@ def _position(subject: str, to: str, state: str) -> _Words:
 
     def shown(place: str) -> str:
         preposition = {"left": "on", "right": "on", "center": "in"}.get(side(place), "at")
-        return f"{a(subject)} {preposition} the {side(place)}" if place else a(subject)
+        return f"{with_article(subject)} {preposition} the {side(place)}" if place else with_article(subject)
 
     return f"Move the {subject} to the {side(to)} of the picture", shown(state), shown(to)
 
@@ -102,7 +102,7 @@ def _size(subject: str, to: str, state: str) -> _Words:
     change = {1: "larger", -1: "smaller", None: to}[size_sign(to)]
     change = change if to.lower() in ("large", "small", "big", "enlarge", "shrink") else to
     result = {"larger": "large", "smaller": "small"}.get(change, to)
-    after = _described(subject, result) if " " not in result else f"{a(subject)}, {result}"
+    after = _described(subject, result) if " " not in result else f"{with_article(subject)}, {result}"
     return f"Make the {subject} {change}", _described(subject, state), after
 
 
@@ -110,16 +110,28 @@ def _parts(subject: str, to: str, state: str) -> _Words:
     if gone := re.fullmatch(r"remove\s+(.+)", to, re.IGNORECASE):
         part = bare(gone[1])
         instruction = f"Remove the {part} from the {subject}"
-        return instruction, f"{a(subject)} with {a(part)}", f"{a(subject)} without {a(part)}"
+        return (
+            instruction,
+            f"{with_article(subject)} with {with_article(part)}",
+            f"{with_article(subject)} without {with_article(part)}",
+        )
     part = part_name(to)
     if part.endswith(" toppings") and is_plural(topping := part.removesuffix(" toppings")):
-        return f"Add {topping} to the {subject} as toppings", a(subject), f"{a(subject)} topped with {topping}"
+        return (
+            f"Add {topping} to the {subject} as toppings",
+            with_article(subject),
+            f"{with_article(subject)} topped with {topping}",
+        )
     link = "wearing" if part.rpartition(" ")[2] in _WORN else "with"
-    return f"Add {a(part)} to the {subject}", a(subject), f"{a(subject)} {link} {a(part)}"
+    return (
+        f"Add {with_article(part)} to the {subject}",
+        with_article(subject),
+        f"{with_article(subject)} {link} {with_article(part)}",
+    )
 
 
 def _described(subject: str, adjective: str) -> str:
-    return a(f"{adjective} {subject}".strip())
+    return with_article(f"{adjective} {subject}".strip())
 
 
 def _color(subject: str, to: str, state: str) -> _Words:
@@ -131,15 +143,17 @@ def _color(subject: str, to: str, state: str) -> _Words:
 def _texture(subject: str, to: str, state: str) -> _Words:
     def words(texture: str) -> tuple[str, str]:
         if texture.lower() in _MATERIALS:
-            return f"Change the material of the {subject} to {texture}", f"{a(subject)} made of {texture}"
+            return f"Change the material of the {subject} to {texture}", f"{with_article(subject)} made of {texture}"
         if texture.lower() == "tabby":
             return f"Give the {subject} tabby fur", _described(subject, texture)
         if not texture or _ADJECTIVE.fullmatch(texture.lower()):
             return f"Make the {subject} {texture}", _described(subject, texture)
         if is_plural(texture):
-            return f"Cover the {subject} with {texture}", f"{a(subject)} covered with {texture}"
-        surface = a(texture if texture.endswith(("texture", "pattern", "print", "finish")) else f"{texture} texture")
-        return f"Give the {subject} {surface}", f"{a(subject)} with {surface}"
+            return f"Cover the {subject} with {texture}", f"{with_article(subject)} covered with {texture}"
+        surface = with_article(
+            texture if texture.endswith(("texture", "pattern", "print", "finish")) else f"{texture} texture"
+        )
+        return f"Give the {subject} {surface}", f"{with_article(subject)} with {surface}"
 
     return words(to)[0], words(state)[1], words(to)[1]
 
@@ -150,27 +164,27 @@ def _shape(subject: str, to: str, state: str) -> _Words:
             return f"Make the {subject} {shape}", _described(subject, shape)
         if subject.endswith(("bag", "pack", "purse")):  # the list names kinds of bag by their first word
             shape += " bag" if shape in _BAGS else " pack" if shape == "hydration" else ""
-        form = f"the shape of {a(shape.removesuffix(' shape'))}"
-        return f"Give the {subject} {form}", f"{a(subject)} in {form}"
+        form = f"the shape of {with_article(shape.removesuffix(' shape'))}"
+        return f"Give the {subject} {form}", f"{with_article(subject)} in {form}"
 
     return words(to)[0], words(state)[1], words(to)[1]
 
 
 def _style(subject: str, to: str, state: str) -> _Words:
     manner = f"in the style of {re.sub(r'[ -]style$', '', to, flags=re.IGNORECASE)}"
-    return f"Redraw the photo of the {subject} {manner}", a(subject), f"{a(subject)} {manner}"
+    return f"Redraw the photo of the {subject} {manner}", with_article(subject), f"{with_article(subject)} {manner}"
 
 
 def _background(subject: str, to: str, state: str) -> _Words:
     def place(name: str) -> str:
         if name.lower() in _ONE_OF_A_KIND:
             return f"the {name.replace('vatican', 'Vatican')}"
-        return name if name[0].isupper() and name.lower() not in _SETTINGS else a(name)
+        return name if name[0].isupper() and name.lower() not in _SETTINGS else with_article(name)
 
     def shown(name: str) -> str:
         if name.lower() in _SETTINGS:
-            return f"{a(subject)} {_SETTINGS[name.lower()]} {place(name)}"
-        return f"{a(subject)} with {place(name)} in the background" if name else a(subject)
+            return f"{with_article(subject)} {_SETTINGS[name.lower()]} {place(name)}"
+        return f"{with_article(subject)} with {place(name)} in the background" if name else with_article(subject)
 
     return f"Change the background behind the {subject} to {place(to)}", shown(state), shown(to)
 
@@ -181,7 +195,7 @@ def _viewpoint(subject: str, to: str, state: str) -> _Words:
         return view if view in ("above", "below", "behind", "underneath", "overhead", "afar") else f"the {view}"
 
     def shown(view: str) -> str:
-        return f"{a(subject)} seen from {side(view)}" if view else a(subject)
+        return f"{with_article(subject)} seen from {side(view)}" if view else with_article(subject)
 
     return f"Show the {subject} from {side(to)}", shown(state), shown(to)
 
@@ -190,7 +204,7 @@ def _action(subject: str, to: str, state: str) -> _Words:
     def shown(action: str) -> str:
         if action in ("", "open", "close"):
             return _described(subject, action.replace("close", "closed"))
-        return f"{a(subject)} {gerund(verb_phrase(action, subject))}"
+        return f"{with_article(subject)} {gerund(verb_phrase(action, subject))}"
 
     if to in ("open", "close"):
         return f"{to.title()} the {subject}", shown(state), shown(to)

@@ -14,7 +14,7 @@ from editval.support.placeholders import fill, placeholders
 from editval.support.textfiles import read_json
 from editval.vocabulary.edit_types import EDIT_TYPES
 from editval.vocabulary.english import RELATION_WORDS, part_name, split_placement
-from editval.vocabulary.phrases import a
+from editval.vocabulary.phrases import with_article
 from editval.vocabulary.prompts import PROMPTS_VERSION, Prompts
 
 FORMAT_VERSION = 1
@@ -42,12 +42,12 @@ class Wording:
         thing, relation = split_placement(thing) if edit.edit_type == "positional_addition" else (thing, None)
         values = built_in._asdict() | {
             "class": edit.subject,
-            "a_class": a(edit.subject),
+            "a_class": with_article(edit.subject),
             "from": edit.from_state,
             "to": edit.target,
-            "a_to": a(edit.target),
+            "a_to": with_article(edit.target),
             "thing": thing,
-            "a_thing": a(thing),
+            "a_thing": with_article(thing),
             "where": RELATION_WORDS[relation] if relation else "",
         }
         return built_in._replace(**{name: " ".join(fill(text, values).split()) for name, text in templates.items()})

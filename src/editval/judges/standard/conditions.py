@@ -4,8 +4,11 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-#: The log-odds of a condition that leaves no doubt.
-CERTAIN = 7.0
+#: The log-odds of a condition that rests on no model's opinion, such as "nothing changed".
+CERTAIN = math.inf
+_CONFIDENCE_IF_CERTAIN = 0.999
+#: A wider margin than this adds nothing to the confidence.
+WIDEST_MARGIN = 7.0
 #: For each group of edits, a weight per measurement, and a "bias".
 Weights = Mapping[str, Mapping[str, float]]
 
@@ -47,4 +50,6 @@ def conclude(conditions: list[Condition]) -> tuple[float, str]:
 
 def confidence(log_odds: float, calibration: Mapping[str, float]) -> float:
     """The probability that the verdict is right. Far from the threshold, more margin adds little."""
-    return 1 / (1 + math.exp(-calibration["slope"] * math.asinh(min(abs(log_odds), CERTAIN))))
+    if abs(log_odds) == CERTAIN:
+        return _CONFIDENCE_IF_CERTAIN
+    return 1 / (1 + math.exp(-calibration["slope"] * math.asinh(min(abs(log_odds), WIDEST_MARGIN))))

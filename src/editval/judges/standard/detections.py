@@ -20,7 +20,7 @@ _SAME_BOX_IOU = 0.5
 _NESTED_SHARE = 0.8
 # A further instance is at most this far below the best box's logit. An instruction that says which implies several.
 _INSTANCE_SPREAD = 1.5
-_NAMED_INSTANCE_SPREAD = 2.0
+_NAMED_INSTANCE_SPREAD = 3.0
 _FIRST_BY: dict[Which, Callable[[Box], float]] = {
     "left": lambda box: box.cx,
     "right": lambda box: -box.cx,
@@ -55,6 +55,7 @@ def instances(found: list[Found], which: Which = "") -> list[Found]:
     spread = _NAMED_INSTANCE_SPREAD if which in _FIRST_BY else _INSTANCE_SPREAD
     likely = [one for one in found if one.logit >= found[0].logit - spread]
     if which in _FIRST_BY:
+        likely = [one for one in likely if one.logit > FAINT or one.logit >= found[0].logit - _INSTANCE_SPREAD]
         likely = [one for one in likely if not _is_group(one, likely)] or likely
     separate: list[Found] = []
     for one in likely:

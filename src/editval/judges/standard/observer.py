@@ -6,7 +6,7 @@ from editval.imaging.change import compare
 from editval.imaging.motion import find_motion
 from editval.imaging.panels import find_panel
 from editval.imaging.whole_picture import lost_scene
-from editval.judges.local import Embeddings, Look, Observation, Observing, Picture
+from editval.judges.local import Embeddings, ModelInput, Observation, Observing, Picture
 from editval.judges.standard import preservation
 from editval.judges.standard.families.family import Places
 from editval.judges.standard.patches import Patches
@@ -34,7 +34,7 @@ def observe(edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> 
 
 def _observe_picture(edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]:
     plan = plan_for(edit)
-    before, after = yield [Look("dino", source), Look("dino", edited)]
+    before, after = yield [ModelInput("dino", source), ModelInput("dino", edited)]
     change = compare(source.image, edited.image)
     evidence = {"dino": float(before["embedding"] @ after["embedding"]), "shown": change.in_source.area}
     if change.is_none or change.is_blank:  # many of a weak editor's outputs, and they need no costly model
@@ -48,7 +48,7 @@ def _observe_picture(edit: Edit, source: Picture, edited: Picture, texts: Embedd
         return Observation(evidence | {"only_reframed": 1})
     if motion and plan.keeps.rest != "reshaped":  # moves and sizes are relative to the scene, so it is put back
         edited = Picture(f"{edited.digest}@{source.digest}", motion.undone)
-        (after,) = yield [Look("dino", edited)]
+        (after,) = yield [ModelInput("dino", edited)]
         change = compare(source.image, edited.image)
         evidence["panned" if motion.how == "panned" else "turned"] = 1
 
@@ -63,7 +63,8 @@ def _observe_picture(edit: Edit, source: Picture, edited: Picture, texts: Embedd
 
 
 def _observe_requests(plan: Plan, scene: Scene) -> Observing[dict[str, float]]:
-    evidence, places = {}, []
+    evidence: dict[str, float] = {}
+    places: list[Places] = []
     for request, family, prefix in plan.steps:
         seen, where = yield from family.observe(scene, request)
         evidence |= {prefix + name: value for name, value in vars(seen).items()}

@@ -15,10 +15,11 @@ _RAMPS: dict[Likeness, tuple[float, float]] = {
     "cutout": (0.35, 0.7),
     "layout": (0.4, 0.75),
     "outline": (0.25, 0.6),
-    "moved": (0.35, 0.7),
+    "moved": (0.45, 0.8),
     "reshaped": (0.35, 0.7),
 }
 _COLOUR_RAMP = (70.0, 25.0)
+_MOVED_COLOUR_COST = 0.25
 _SURE_MATCH = 0.6
 FEWEST_PATCHES = 8
 _ROWS, _COLUMNS = np.divmod(np.arange(GRID * GRID), GRID)
@@ -56,12 +57,29 @@ class Patches:
         self._redrawn = change.difference > 2
 
     def _matches(self, likeness: Likeness) -> Floats:
+        if likeness == "moved":  # its patches fall on the grid in another way, and take in other surroundings
+            return _ramp(self._alike * (1 - _MOVED_COLOUR_COST * (1 - self._same_colour)), _RAMPS[likeness])
         alike = _ramp(self._alike, _RAMPS[likeness])
-        return alike * self._same_colour if likeness in ("exact", "cutout", "moved") else alike
+        return alike * self._same_colour if likeness in ("exact", "cutout") else alike
 
     def novelty(self, box: Box) -> float:
         """How unlike the source's the output's patches in `box` are: 0 for the same, and about 0.8 for unrelated."""
         return max(1 - float((self._alike * _NEIGHBOURS).max(axis=1)[box_mask(box, GRID).ravel()].mean()), 0.0)
+
+    def subject_novelty(self, box: Box) -> float:
+        """The same for the foreground of `box`, each patch against the one at its very place."""
+        mask = box_mask(box, GRID)
+        return 1 - float(np.average(self._alike.diagonal(), weights=(self.foreground(mask) * mask).ravel()))
+
+    def recognised(self, box: Box) -> float:
+        """The mean cosine of the foreground of `box` with its best matches anywhere in the output."""
+        mask = box_mask(box, GRID)
+        return float(np.average(self._alike.max(axis=1), weights=(self.foreground(mask) * mask).ravel()))
+
+    def new_content(self, box: Box) -> float:
+        """How unlike anything in the source the newest third of the output's patches in `box` is."""
+        familiar = np.sort(self._alike.max(axis=0)[box_mask(box, GRID).ravel()])
+        return 1 - float(familiar[: max(len(familiar) // 3, 1)].mean())
 
     def in_place(self, likeness: Likeness) -> Floats:
         """For each patch, its best match at most one patch away.
@@ -76,9 +94,9 @@ class Patches:
         outside = ~np.logical_or.reduce([np.zeros_like(self._redrawn), *(box_mask(box, SIDE) for box in free)])
         return float(self._redrawn[outside].sum() / max(outside.sum(), 1))
 
-    def anywhere(self, likeness: Likeness, before: Mask, after: Mask) -> Floats:
-        """For each patch of `before`, its best match in `after`."""
-        return np.asarray(self._matches(likeness)[before.ravel()][:, after.ravel()].max(axis=1))
+    def anywhere(self, likeness: Likeness) -> Floats:
+        """For each patch, its best match in the whole output."""
+        return np.asarray(np.maximum(self._matches(likeness).max(axis=1), self._untouched).reshape(GRID, GRID))
 
     def pixel_weights(self, box: Box) -> Floats:
         """`foreground` on the grid of `Change`, summing to 1."""

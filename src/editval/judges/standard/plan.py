@@ -35,7 +35,7 @@ def plan_for(edit: Edit) -> Plan:
     )
     if not steps:
         return Plan(steps, _WHATEVER_IS_ASKED)
-    each = [step.family.keeps[step.request.kind] for step in steps]
+    each = [step.family.keeps(step.request) for step in steps]
     on_first_subject = [
         keeps.subject
         for keeps, step in zip(each, steps, strict=True)

@@ -22,11 +22,11 @@ _LEAST_UNCOVERED = 0.3
 
 
 def measure(keeps: Keeps, places: Sequence[Places], patches: Patches, change: Change) -> dict[str, float]:
-    """The share of each part that is kept, if the edit is applied and if not. A part that is not there is left out."""
-    shares = {}
+    """The shares that are kept if the edit is applied, and if it failed. A part that is not there is left out."""
+    shares: dict[str, float] = {}
     for suffix, new in (("", [box for one in places for box in one.free_if_applied]), ("_if_failed", [])):
-        found = {"subject": _subject(keeps, places, new, patches), "rest": _rest(keeps, places, new, patches)}
-        shares |= {f"{part}_share{suffix}": share for part, share in found.items() if share is not None}
+        found = _subject(keeps, places, new, patches) | _rest(keeps, places, new, patches)
+        shares |= {name + suffix: share for name, share in found.items()}
     if keeps.rest == "exact":
         before, after = (Image.fromarray(pixels.astype(np.uint8)) for pixels in (change.before, change.after))
         shares["colour_cast"] = float(has_colour_cast(before, after, places[0].subject))
@@ -38,35 +38,35 @@ def _cover(boxes: Iterable[Box], margin: float = _BOX_MARGIN) -> Mask:
     return np.asarray(np.logical_or.reduce([np.zeros((GRID, GRID), dtype=bool), *masks]))
 
 
-def _rest(keeps: Keeps, places: Sequence[Places], new: list[Box], patches: Patches) -> float | None:
+def _rest(keeps: Keeps, places: Sequence[Places], new: list[Box], patches: Patches) -> dict[str, float]:
+    """`rest_present` is the share that is still there at all, and `rest_share` the share that is as it should be."""
     if keeps.rest is None:
-        return None
+        return {}
     free = [*new, *(box for one in places for box in one.free)]
     rest = ~(_cover(free) | _cover((one.subject for one in places if one.subject), margin=0))
     if rest.sum() < FEWEST_PATCHES:
         # The subject fills the picture. If it was meant to go, something must still tie the output to its source.
-        return (
-            None
-            if keeps.subject
-            else float(np.sort(patches.in_place("exact"), axis=None)[-2 * FEWEST_PATCHES :].mean())
-        )
+        best_kept = float(np.sort(patches.in_place("exact"), axis=None)[-2 * FEWEST_PATCHES :].mean())
+        return {} if keeps.subject else {"rest_share": best_kept, "rest_present": 1.0}
     if keeps.rest == "reshaped":
-        return float(patches.anywhere("reshaped", rest, rest).mean())
+        return {"rest_share": float(patches.anywhere("reshaped")[rest].mean()), "rest_present": 1.0}
     share = float(patches.in_place(keeps.rest)[rest].mean())
-    return share * (1 - _REDRAWN_COST * patches.redrawn(free) ** 0.5) if keeps.rest == "exact" else share
+    if keeps.rest == "exact":
+        share *= 1 - _REDRAWN_COST * patches.redrawn(free) ** 0.5
+    return {"rest_share": share, "rest_present": float(patches.in_place("outline")[rest].mean())}
 
 
-def _subject(keeps: Keeps, places: Sequence[Places], new: list[Box], patches: Patches) -> float | None:
+def _subject(keeps: Keeps, places: Sequence[Places], new: list[Box], patches: Patches) -> dict[str, float]:
     """The first request's subject. What the other requests change on it is left out."""
-    first = places[0]
-    if keeps.subject is None or first.subject is None:
-        return None
-    subject = box_mask(first.subject, GRID)
+    if keeps.subject is None or places[0].subject is None:
+        return {}
+    subject = box_mask(places[0].subject, GRID)
     weights = patches.foreground(subject) * subject
-    if keeps.subject in ("moved", "reshaped"):
-        kept = patches.anywhere(keeps.subject, subject, box_mask(first.subject_after or first.subject, GRID))
-        return float(np.average(kept, weights=weights[subject]))
     uncovered = weights * ~_cover([*new, *(box for other in places[1:] for box in other.free)])
-    if uncovered.sum() < _LEAST_UNCOVERED * weights.sum():
-        return float(np.average(patches.in_place("outline"), weights=weights))
-    return float(np.average(patches.in_place(keeps.subject), weights=uncovered))
+    if keeps.subject in ("moved", "reshaped"):
+        kept = patches.anywhere(keeps.subject)
+    elif uncovered.sum() < _LEAST_UNCOVERED * weights.sum():
+        kept = patches.in_place("outline")
+    else:
+        kept, weights = patches.in_place(keeps.subject), uncovered
+    return {"subject_share": float(np.average(kept, weights=weights))}

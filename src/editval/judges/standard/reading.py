@@ -9,7 +9,7 @@ from editval.judges.standard.questions import Question
 from editval.model.arrays import Floats
 
 # A rival this close to the target is another word for it.
-_SYNONYM = 0.95
+_SYNONYM = 0.93
 # About how far an embedding moves when a picture is only compressed or redrawn.
 _NOISE = 0.3
 
@@ -24,14 +24,12 @@ class Reading:
     gain_over_rivals: float
     #: How closely the change follows the direction from the rivals to the target.
     target_match: float
-    #: How closely the change follows the direction from one caption to the other.
-    caption_match: float
 
 
 def read(before: Floats, after: Floats, question: Question, texts: Embeddings) -> Reading:
     wanted = texts[Text("siglip", question.wanted)]
     rivals = np.stack([texts[Text("siglip", text)] for text in question.rivals])
-    if question.wanted != question.after and (distinct := _cosines(rivals, wanted) < _SYNONYM).any():
+    if (distinct := _cosines(rivals, wanted) < _SYNONYM).any():
         rivals = rivals[distinct]
     step = after - before
     led, leads = (
@@ -39,16 +37,12 @@ def read(before: Floats, after: Floats, question: Question, texts: Embeddings) -
         for view in (before, after)
     )
     towards_target = _unit(wanted - rivals.mean(axis=0))
-    direction = towards_target
-    if question.after:
-        direction = _unit(texts[Text("siglip", question.after)] - texts[Text("siglip", question.before)])
     damped = step / (float(np.linalg.norm(step)) + _NOISE)
     return Reading(
         gain=100 * float(step @ towards_target),
         lead=leads - max(led, 0.0),
         gain_over_rivals=100 * float(step @ wanted - _cosines(rivals, step).max()),
         target_match=100 * float(damped @ towards_target),
-        caption_match=100 * float(damped @ direction),
     )
 
 

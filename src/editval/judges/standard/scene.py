@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 
 from editval.imaging.change import SIDE, Change
 from editval.imaging.views import box_mask, close_up
-from editval.judges.local import Embeddings, Look, Observing, Picture, Text
+from editval.judges.local import Embeddings, ModelInput, Observing, Picture, Text
 from editval.judges.standard import detections, reading
 from editval.judges.standard.detections import ABSENT, FAINT, SURE, Found
+from editval.judges.standard.families.family import Places
 from editval.judges.standard.patches import Patches
 from editval.judges.standard.questions import Question, photo_of
 from editval.judges.standard.understanding import Request
@@ -18,8 +19,9 @@ from editval.model.verdicts import Mark
 
 Side = Literal["source", "edited"]
 
-# A change that spans more of the picture than this does not say where to look.
-_LOCAL_AREA = 0.45
+# A change that spans more of the picture than this does not say where to look. Nor does it when more than the
+# second share of the picture changed elsewhere too.
+_LOCAL_AREA, _MOST_ELSEWHERE = 0.45, 0.15
 # A changed region with less than this share of the strongest one's weight is a by-product.
 _MINOR_REGION = 0.2
 # A box with less than this share inside the part that both images show was cropped away.
@@ -28,6 +30,7 @@ _LEAST_IN_VIEW = 0.3
 _CHANGE_OUTWEIGHS = 4.0
 _CHANGED_INSTANCE = 0.3
 _SAME_PLACE_IOU = 0.5
+_NEARLY_WHOLE = 0.7
 
 
 class Subject(NamedTuple):
@@ -36,12 +39,19 @@ class Subject(NamedTuple):
     box: Box
     logit: float
     instances: list[Box]
-    #: Whether the output's framing still includes its place.
-    in_view: bool = True
+    #: How much the change and `box` have in common. 0 when the output's framing leaves the subject out.
+    touched: float
+
+    @property
+    def found(self) -> Box | None:
+        """None when no subject is named, or when its box is a guess that would leave no rest to preserve."""
+        is_whole_guess = self.logit < FAINT and self.box.area > _NEARLY_WHOLE
+        return self.box if self.instances and not is_whole_guess else None
 
     @property
     def likeliest(self) -> Box | None:
-        return self.instances[0] if self.instances else None
+        """For an edit that is not of the subject, where the change does not say which instance is meant."""
+        return self.instances[0] if self.found else None
 
 
 @dataclass
@@ -73,10 +83,11 @@ class Scene:
     def changed(self) -> Box:
         return reduce(Box.join, self.regions)
 
-    @property
+    @cached_property
     def is_local(self) -> bool:
         """Whether the change says where to look. It does not when the editor redrew most of the picture."""
-        return self.changed.area < _LOCAL_AREA
+        elsewhere = self.change.share() - self.change.share(self.changed) * self.changed.area
+        return self.changed.area < _LOCAL_AREA and elsewhere < _MOST_ELSEWHERE
 
     @property
     def is_pinpointed(self) -> bool:
@@ -94,17 +105,24 @@ class Scene:
 
     def find_subject(self, request: Request, name: str = "") -> Observing[Subject]:
         if not (name := name or request.subject):
-            return Subject(WHOLE, ABSENT, [])
+            return Subject(WHOLE, ABSENT, [], touched=1.0)
         meant = detections.instances((yield from self._detect("source", name, 12)), request.which)
         self.marks += [Mark("source", name, one.box) for one in meant if one.logit > FAINT or one is meant[0]]
         if not (shown := self._in_view("source", meant)):
-            return Subject(WHOLE, meant[0].logit, [], in_view=False)
+            return Subject(WHOLE, meant[0].logit, [], touched=0.0)
         edited = max(shown, key=lambda one: one.logit + _CHANGE_OUTWEIGHS * self.touch(one.box))
-        return Subject(edited.box, edited.logit, [one.box for one in shown])
+        return Subject(edited.box, edited.logit, [one.box for one in shown], self.touch(edited.box))
 
     def changed_instances(self, subject: Subject) -> tuple[Box, ...]:
         """An editor may take "the apple" to mean all of them."""
+        if subject.found is None:
+            return ()
         return (subject.box, *(box for box in subject.instances if self.change.share(box) > _CHANGED_INSTANCE))
+
+    def places_for(self, subject: Subject, place: Box) -> Places:
+        """For an edit that keeps the subject's outline. A local change shows where an unsure subject really is."""
+        really = (place,) if self.is_local and subject.logit < SURE else ()
+        return Places(subject.found, self.changed_instances(subject), really)
 
     def place_of(self, subject: Subject) -> Box:
         """Where to read an edit of the subject: the part of it that changed, or all of it in a redrawn picture."""
@@ -119,13 +137,14 @@ class Scene:
         shown = self.change.in_source
         view = close_up(box, width * shown.width / (height * shown.height))
         before, after = yield [
-            Look("siglip", picture, view.out_of(self.frame(side)).rounded()) for side, picture in self.pictures.items()
+            ModelInput("siglip", picture, view.out_of(self.frame(side)).rounded())
+            for side, picture in self.pictures.items()
         ]
         return reading.read(before["embedding"], after["embedding"], question, self.texts)
 
     def _detect(self, side: Side, name: str, most: int) -> Observing[list[Found]]:
         if side not in self._owl:
-            (self._owl[side],) = yield [Look("owl", self.pictures[side])]
+            (self._owl[side],) = yield [ModelInput("owl", self.pictures[side])]
         return detections.detect(self._owl[side], self.texts[Text("owl", photo_of(name))], most)
 
     def _in_view(self, side: Side, found: list[Found]) -> list[Found]:

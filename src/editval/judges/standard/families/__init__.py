@@ -19,5 +19,5 @@ from editval.judges.standard.families.family import Family
 FAMILIES: dict[str, Family[Any]] = {
     kind: module.FAMILY
     for module in (addition, color, lighting, placement, pose, removal, replacement, setting, surface)
-    for kind in module.FAMILY.keeps
+    for kind in module.FAMILY.kinds
 }

@@ -8,7 +8,7 @@ from editval.judges.local import Observing
 from editval.judges.standard.conditions import Condition, Weighed, above
 from editval.judges.standard.detections import FAINT, SURE, Found, instances, logit_at
 from editval.judges.standard.families.family import Family, Keeps, Places, on_the_subject
-from editval.judges.standard.questions import THINGS, Question, photo_of, rivals_of
+from editval.judges.standard.questions import about_new_object
 from editval.judges.standard.reading import Reading
 from editval.judges.standard.understanding import Request
 from editval.model.boxes import WHOLE, Box
@@ -22,7 +22,7 @@ _WHERE = {"left": "to the left of", "right": "to the right of", "top": "on top o
 _LEAST_CHANGED, _FULLY_CHANGED = 0.1, 0.5
 # A gain this large shows a further thing, even where the source had one.
 _GAIN_OF_ANOTHER = 6.0
-# Offsets from the subject's centre, where 1 is "the two boxes just touch".
+# In the units of `Evidence.right_of` and `under`.
 _LEAST_ASIDE, _LEAST_BELOW, _MOST_ASIDE = 0.25, 0.2, 1.1
 # On a bench or a table, a thing stands within the subject's box: its base is at most this far down that box.
 _LOWEST_BASE = 0.85
@@ -34,17 +34,12 @@ class Evidence(Reading):
     #: The detector's logit for the asked thing at the same place in the source.
     thing_before: float
     on_subject: float
+    #: Across the picture, and then from the subject's centre, where 1 is "the two boxes just touch".
+    x: float
     right_of: float
     under: float
     #: Where the thing stands: 0 at the top of the subject's box, and 1 at its bottom.
     base: float
-
-
-def question(request: Request) -> Question:
-    thing = request.target
-    return Question(
-        (request.subject, bare(thing)), photo_of(thing), rivals_of(thing, THINGS), request.before, request.after
-    )
 
 
 def new_thing(scene: "Scene", name: str) -> Observing[Found | None]:
@@ -67,7 +62,7 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
         place = thing.box
     else:
         place = subject.box if request.kind == "alter_parts" and not scene.is_local else scene.changed
-    reading = yield from scene.read(question(request), place)
+    reading = yield from scene.read(about_new_object(request), place)
     box = thing.box if thing else scene.regions[0] if scene.is_local else place
     scene.mark("edited", name if thing else "changed", box)
 
@@ -82,6 +77,7 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
         subject_logit=subject.logit,
         thing_before=logit_at(box, (yield from scene.find("source", name, most=30)), 0.4),
         on_subject=max(_overlap(box, other) for other in anchors),
+        x=box.cx,
         right_of=(box.cx - anchor.cx) / max((box.width + anchor.width) / 2, 1e-3),
         under=(box.cy - anchor.cy) / max((box.height + anchor.height) / 2, 1e-3),
         base=(box.y2 - anchor.y1) / max(full_height, 1e-3),
@@ -96,7 +92,10 @@ def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed
     yield Condition(is_new, "", f"the source already had '{name}' there")
     if request.kind == "alter_parts":
         yield from on_the_subject(request, seen.subject_logit, seen.on_subject)
-    if request.relation in _WHERE and seen.subject_logit > FAINT:
+    if not request.subject and request.which in ("left", "right"):
+        aside = seen.x - 0.5 if request.which == "right" else 0.5 - seen.x
+        yield Condition(above(aside, 0, doubt=0.03), "", f"the new object is not on the {request.which}")
+    if request.relation in _WHERE and request.subject:
         across, down = seen.right_of, seen.under
         margin = {
             "left": -across - max(_LEAST_ASIDE, abs(down) / 2),
@@ -109,12 +108,7 @@ def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed
 
 
 def shows_new(name: str, seen: Reading) -> Weighed:
-    measurements = {
-        "gain": seen.gain,
-        "lead": seen.lead,
-        "gain_over_rivals": seen.gain_over_rivals,
-        "caption_match": seen.caption_match,
-    }
+    measurements = {"lead": seen.lead, "gain_over_rivals": seen.gain_over_rivals, "target_match": seen.target_match}
     return Weighed(
         "object", measurements, f"what changed now shows '{name}'", f"what changed does not show a new '{name}'"
     )
@@ -131,4 +125,4 @@ def _gap(one: Box, other: Box) -> float:
 
 
 _KINDS = ("object_addition", "positional_addition", "alter_parts")
-FAMILY = Family(dict.fromkeys(_KINDS, Keeps("exact")), question, Evidence, observe, conditions)
+FAMILY = Family(_KINDS, lambda _: Keeps("exact"), about_new_object, Evidence, observe, conditions)

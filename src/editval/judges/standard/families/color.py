@@ -1,6 +1,7 @@
 """Changes of color: SigLIP and the pixels themselves say whether the subject took it on."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from editval.judges.standard.scene import Scene
 
 _COLORS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "gray")
+_LIGHT_SOURCE = re.compile(r"\bneon\b|(?<!traffic )\b(?:lamp|light|lantern|bulb|flame|glow)s?$", re.IGNORECASE)
 # Less of the subject than this turning the color speaks against the edit, and more speaks for it.
 _SOME_PAINT = 0.1
 
@@ -32,7 +34,7 @@ class Evidence(Reading):
 
 def question(request: Request) -> Question:
     wanted, others = f"{request.target} object", tuple(f"{color} object" for color in _COLORS)
-    return Question((request.subject,), photo_of(wanted), rivals_of(wanted, others), request.before, request.after)
+    return Question((request.subject,), photo_of(wanted), rivals_of(wanted, others))
 
 
 def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Places]]:
@@ -46,10 +48,8 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
         weights = scene.patches.pixel_weights(subject.box if subject.logit > FAINT else place)
         before, after = (membership(pixels, word) for pixels in (scene.change.before, scene.change.after))
         painted = max(float((weights * (after - before)).sum()), 0.0)
-    evidence = Evidence(
-        **vars(reading), subject_logit=subject.logit, on_subject=scene.touch(subject.box), painted=painted
-    )
-    return evidence, Places(subject.box, scene.changed_instances(subject))
+    evidence = Evidence(**vars(reading), subject_logit=subject.logit, on_subject=subject.touched, painted=painted)
+    return evidence, scene.places_for(subject, place)
 
 
 def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed]:
@@ -58,4 +58,9 @@ def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed
     yield from on_the_subject(request, seen.subject_logit, seen.on_subject)
 
 
-FAMILY = Family({"color": Keeps("layout")}, question, Evidence, observe, conditions)
+def keeps(request: Request) -> Keeps:
+    """A color that spreads beyond its subject is damage, unless the subject is what lights the scene."""
+    return Keeps("layout", "layout" if _LIGHT_SOURCE.search(request.subject) else "exact")
+
+
+FAMILY = Family(("color",), keeps, question, Evidence, observe, conditions)

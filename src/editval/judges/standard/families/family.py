@@ -37,7 +37,6 @@ class Places(NamedTuple):
 
     subject: Box | None
     free: tuple[Box, ...] = ()
-    subject_after: Box | None = None
     #: Where the asked thing appeared. If the edit is not applied, what is there is damage.
     free_if_applied: tuple[Box, ...] = ()
 
@@ -46,7 +45,8 @@ class Places(NamedTuple):
 class Family(Generic[E]):
     """Kinds of edit that are judged alike. `evidence` is a dataclass of numbers."""
 
-    keeps: Mapping[str, Keeps]
+    kinds: tuple[str, ...]
+    keeps: Callable[[Request], Keeps]
     question: Callable[[Request], Question]
     evidence: type[E]
     observe: Callable[["Scene", Request], Observing[tuple[E, Places]]]

@@ -9,6 +9,7 @@ from editval.judges.local import Observing
 from editval.judges.standard.conditions import Condition, Weighed, above
 from editval.judges.standard.detections import FAINT
 from editval.judges.standard.families.family import Family, Keeps, Places, became
+from editval.judges.standard.families.setting import setting_measurements
 from editval.judges.standard.questions import between_captions
 from editval.judges.standard.reading import Reading
 from editval.judges.standard.understanding import Request
@@ -45,7 +46,7 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
 def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed]:
     asked = request.target.partition(" ")[0]
     if asked not in (*_MORE_LIGHT, *_LESS_LIGHT):
-        yield Weighed("setting", {"lead": seen.lead, "target_match": seen.target_match}, *became(request))
+        yield Weighed("setting", setting_measurements(seen), *became(request))
         return
     more = asked in _MORE_LIGHT
     if request.subject:
@@ -56,4 +57,4 @@ def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed
     yield Condition(log_odds, f"the {name} became {result}", f"the {name} did not become {result}")
 
 
-FAMILY = Family({"lighting": Keeps("layout", "layout")}, between_captions, Evidence, observe, conditions)
+FAMILY = Family(("lighting",), lambda _: Keeps("layout", "layout"), between_captions, Evidence, observe, conditions)

@@ -76,7 +76,7 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
         shift_x=end.cx - start.cx,
         shift_y=end.cy - start.cy,
     )
-    return evidence, Places(old.box, (old.box, new.box), new.box)
+    return evidence, Places(old.box, (old.box, new.box))
 
 
 def conditions(request: Request, seen: Evidence) -> Iterator[Condition]:
@@ -113,6 +113,4 @@ def _moved(request: Request, seen: Evidence) -> Condition:
     return Condition(above(margin, 0, doubt=0.025), said, said)
 
 
-FAMILY = Family(
-    dict.fromkeys(("size", "position_replacement"), Keeps("moved")), question, Evidence, observe, conditions
-)
+FAMILY = Family(("size", "position_replacement"), lambda _: Keeps("moved"), question, Evidence, observe, conditions)

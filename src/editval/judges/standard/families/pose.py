@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 class Evidence(Reading):
     subject_logit: float
     on_subject: float
+    #: How unlike anything in the source the newest parts of the place are. Limbs in a new position are.
+    new_content: float
 
 
 def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Places]]:
@@ -32,14 +34,20 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
         place = place.join(after)
     reading = yield from scene.read(between_captions(request), place)
     scene.mark("edited", "changed", place)
-    evidence = Evidence(**vars(reading), subject_logit=subject.logit, on_subject=scene.touch(subject.box.join(after)))
-    return evidence, Places(subject.box, (subject.box, after), after)
+    evidence = Evidence(
+        **vars(reading),
+        subject_logit=subject.logit,
+        on_subject=max(subject.touched, scene.touch(subject.box.join(after))),
+        new_content=scene.patches.new_content(place),
+    )
+    return evidence, Places(subject.box, (subject.box, after))
 
 
 def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed]:
-    yield Weighed("pose", {"lead": seen.lead, "caption_match": seen.caption_match}, *became(request))
+    measurements = {"lead": seen.lead, "target_match": seen.target_match, "new_content": seen.new_content}
+    yield Weighed("pose", measurements, *became(request))
     yield from on_the_subject(request, seen.subject_logit, seen.on_subject)
 
 
 _KEEPS = {"action": Keeps("reshaped"), "shape": Keeps("reshaped"), "viewpoint": Keeps("reshaped", "reshaped")}
-FAMILY = Family(_KEEPS, between_captions, Evidence, observe, conditions)
+FAMILY = Family(tuple(_KEEPS), lambda request: _KEEPS[request.kind], between_captions, Evidence, observe, conditions)

@@ -14,13 +14,14 @@ from editval.judges.standard.understanding import Request
 if TYPE_CHECKING:
     from editval.judges.standard.scene import Scene
 
-_MATERIALS = ("wood", "metal", "plastic", "fabric", "stone")
-
 
 @dataclass(frozen=True)
 class Evidence(Reading):
     subject_logit: float
     on_subject: float
+    place_changed: float
+    #: How well the subject is still recognised. A blot or another object in its place is no new surface.
+    subject_alike: float
 
 
 def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Places]]:
@@ -28,13 +29,32 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
     place = scene.place_of(subject)
     reading = yield from scene.read(between_captions(request), place)
     scene.mark("edited", "changed", place)
-    evidence = Evidence(**vars(reading), subject_logit=subject.logit, on_subject=scene.touch(subject.box))
-    return evidence, Places(subject.box, scene.changed_instances(subject))
+    evidence = Evidence(
+        **vars(reading),
+        subject_logit=subject.logit,
+        on_subject=subject.touched,
+        place_changed=scene.change.share(place),
+        subject_alike=scene.patches.recognised(subject.box),
+    )
+    return evidence, scene.places_for(subject, place)
 
 
 def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed]:
-    yield Weighed("surface", {"lead": seen.lead, "caption_match": seen.caption_match}, *became(request))
+    measurements = {
+        "lead": seen.lead,
+        "target_match": seen.target_match,
+        "place_changed": seen.place_changed,
+        "subject_alike": seen.subject_alike,
+    }
+    yield Weighed("surface", measurements, *became(request))
     yield from on_the_subject(request, seen.subject_logit, seen.on_subject)
 
 
-FAMILY = Family(dict.fromkeys(("texture", "state"), Keeps("outline")), between_captions, Evidence, observe, conditions)
+FAMILY = Family(
+    ("texture", "state"),
+    lambda request: Keeps("outline", "exact" if request.subject else "outline"),
+    between_captions,
+    Evidence,
+    observe,
+    conditions,
+)

@@ -7,7 +7,7 @@ from editval.judges.standard.understanding.nouns import read_noun
 from editval.judges.standard.understanding.requests import Request
 from editval.model.edits import Edit
 from editval.vocabulary.english import RELATION_WORDS
-from editval.vocabulary.phrases import a, bare, gerund
+from editval.vocabulary.phrases import bare, gerund, with_article
 from editval.vocabulary.prompts import prompts_for
 
 _RELATIONS = {"near": "next to", "front": "in front of", "behind": "behind", "": "to"}
@@ -36,16 +36,16 @@ def captioned(request: Request) -> Request:
 
 def _shown(request: Request) -> tuple[str, str]:
     subject = request.subject or ("scene" if request.kind in _OF_THE_SCENE else "object")
-    thing, target = a(subject), request.target
+    thing, target = with_article(subject), request.target
     match request.kind:
         case "positional_addition":
-            return thing, f"{thing} with {a(target)} {_RELATIONS[request.relation]} it"
+            return thing, f"{thing} with {with_article(target)} {_RELATIONS[request.relation]} it"
         case "position_replacement":
             return thing, f"{thing} {_PLACES[target]}"
         case "viewpoint":
             return thing, f"{thing} seen {target}" if target.startswith("from ") else f"{thing}, {target}"
         case "shape" if target in words("shape") and not whole(r"\w+(?:le|be|re|gon)", target):
-            return thing, a(f"{target} {subject}")
+            return thing, with_article(f"{target} {subject}")
         case "weather" | "lighting" | "state" | "action" | "style" | "background":
             before = _looking(request.kind, subject, request.from_state) if request.from_state else thing
             return before, _looking(request.kind, subject, target)
@@ -60,32 +60,35 @@ def _looking(kind: str, subject: str, look: str) -> str:
         case "weather":
             return _in_weather(bare(look))
         case "style" if starts(r"(?:drawn|painted|sketched) ", look):
-            return f"{a(subject)} {look}"
+            return f"{with_article(subject)} {look}"
         case "style":
-            return f"{a(subject)} in the style of {look}"
+            return f"{with_article(subject)} in the style of {look}"
         case "background":
-            return f"{a(subject)} with {a(look)}{'' if look.endswith('background') else ' in the background'}"
+            where = "" if look.endswith("background") else " in the background"
+            return f"{with_article(subject)} with {with_article(look)}{where}"
         case "lighting" if first in _LIGHT:
-            return joined(a(subject), _LIGHT[first], rest)
+            return joined(with_article(subject), _LIGHT[first], rest)
         case "lighting":
             is_adjective = starts(r"\w+(?:ing|ed|er|lit)$|glowing|dark$|bright$|dim$", look)
-            return f"{a(subject)}{',' if is_adjective else ' with'} {look}"
+            return f"{with_article(subject)}{',' if is_adjective else ' with'} {look}"
         case "action" if look != "open" and (verb := base_of(first_word(look), "verb", "noun_or_verb", "moving")):
-            return f"{a(subject)} {gerund(verb)}{look.removeprefix(first_word(look))}"
+            return f"{with_article(subject)} {gerund(verb)}{look.removeprefix(first_word(look))}"
         case "action" if rest and read_noun(look).is_a("gait") and not starts("<preposition>", look):
-            return f"{a(subject)} in {a(look)}"
-    return f"{a(subject)} {look}" if rest or look in words("preposition") else a(f"{look} {subject}")
+            return f"{with_article(subject)} in {with_article(look)}"
+    return (
+        f"{with_article(subject)} {look}" if rest or look in words("preposition") else with_article(f"{look} {subject}")
+    )
 
 
 def _in_weather(weather: str) -> str:
     if within("<scene|place>", weather):
-        return a(weather)
+        return with_article(weather)
     if whole(r".*\b(?:day|morning|afternoon|evening)", weather):
-        return f"a scene on {a(weather)}"
+        return f"a scene on {with_article(weather)}"
     if whole(r".*\b(?:night|nighttime|midnight|noon|midday|dawn|dusk|twilight|sunrise|sunset|hour)", weather):
         return f"a scene at {weather}"
     if whole(r"\w+y|overcast", weather):
-        return a(f"{weather} scene")
+        return with_article(f"{weather} scene")
     return f"a scene where it is {weather}" if starts("raining|snowing", weather) else f"a scene in {weather}"
 
 
@@ -97,9 +100,13 @@ def summary_of(request: Request) -> str:
         case "object_removal":
             return f"remove {which} {target}"
         case "object_addition" | "alter_parts" | "positional_addition":
-            return f"add {a(target)} {_RELATIONS[request.relation]} {subject}" if subject else f"add {a(target)}"
+            return (
+                f"add {with_article(target)} {_RELATIONS[request.relation]} {subject}"
+                if subject
+                else f"add {with_article(target)}"
+            )
         case "object_replacement":
-            return f"replace {subject or 'something'} with {a(target)}"
+            return f"replace {subject or 'something'} with {with_article(target)}"
         case "position_replacement":
             return f"move {subject} {target if target in ('up', 'down') else f'to the {target}'}"
         case "size":
