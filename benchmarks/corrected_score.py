@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from editval.stats.corrected import Output, corrected_score
+from editval.stats.sample_size import expected_width
 
 EDITS_BY_TYPE = (90, 26, 32, 91, 50, 14, 95, 62, 56, 51, 33, 32, 14)
 PHOTOS = 91
@@ -59,6 +60,8 @@ class Outcome(NamedTuple):
     people_coverage: float
     people_width: float
     wider: int
+    #: The width that `study create --run` would have foretold, in the first trial.
+    forecast: float
 
 
 def simulate(scenario: Scenario, trials: int, seed: int) -> Outcome:
@@ -79,9 +82,14 @@ def simulate(scenario: Scenario, trials: int, seed: int) -> Outcome:
         for edit_type in range(len(EDITS_BY_TYPE)):
             rated[rng.choice(np.flatnonzero(edit_type == TYPES), scenario.per_type, replace=False)] = True
         rows = zip(*(column.tolist() for column in (TYPES, photos, judge, people, rated, missing)), strict=True)
-        found, alone, _ = corrected_score(
-            [Output(str(t), photo, float(j), float(p) if seen else None, gone) for t, photo, j, p, seen, gone in rows]
-        )
+        outputs = [
+            Output(str(t), photo, float(j), float(p) if seen else None, gone) for t, photo, j, p, seen, gone in rows
+        ]
+        found, alone, _ = corrected_score(outputs)
+        if not records:
+            edits = {str(edit_type): count for edit_type, count in enumerate(EDITS_BY_TYPE)}
+            unrated = [output._replace(human=None) for output in outputs]
+            forecast = expected_width(unrated, dict.fromkeys(edits, scenario.per_type), edits)
         records.append(
             (
                 found.n,
@@ -94,7 +102,11 @@ def simulate(scenario: Scenario, trials: int, seed: int) -> Outcome:
                 alone.high - alone.low,
             )
         )
-    return Outcome(*map(fmean, zip(*records, strict=True)), wider=sum(record[5] > record[7] for record in records))
+    return Outcome(
+        *map(fmean, zip(*records, strict=True)),
+        wider=sum(record[5] > record[7] for record in records),
+        forecast=forecast,
+    )
 
 
 def main() -> None:
@@ -102,13 +114,14 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    header = "Scenario | Rated | Judge's bias | Corrected bias | Coverage | Of these 646 | Width"
-    print(f"| {header} | People alone: coverage | Width | Trials wider |\n{'|---' * 10}|")
+    header = "Scenario | Rated | Judge's bias | Corrected bias | Coverage | Of these 646 | Width | Forecast"
+    print(f"| {header} | People alone: coverage | Width | Trials wider |\n{'|---' * 11}|")
     for scenario in SCENARIOS:
         o = simulate(scenario, options.trials, options.seed)
         print(
             f"| {scenario.name} | {o.rated:.0f} | {o.judge_bias:+.3f} | {o.bias:+.3f} | {o.coverage:.1%} | "
-            f"{o.coverage_of_these:.1%} | {o.width:.3f} | {o.people_coverage:.1%} | {o.people_width:.3f} | {o.wider} |",
+            f"{o.coverage_of_these:.1%} | {o.width:.3f} | {o.forecast:.3f} | "
+            f"{o.people_coverage:.1%} | {o.people_width:.3f} | {o.wider} |",
             flush=True,
         )
 

@@ -17,6 +17,7 @@ def test_it_covers_without_bias_and_is_no_wider_than_people_alone(scenario):
     assert outcome.coverage >= 0.91  # 95% less three standard errors of 250 trials
     assert abs(outcome.bias) < 0.015
     assert outcome.wider == 0
+    assert 0.55 < outcome.width / outcome.forecast < 1.35
     if scenario.name == "Good judge":
         assert outcome.width < 0.8 * outcome.people_width
 
