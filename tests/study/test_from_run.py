@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from collections import Counter
 
 import pytest
 from PIL import Image
@@ -65,6 +66,18 @@ def test_a_narrower_interval_costs_more_and_one_out_of_reach_is_warned_of(projec
     text = command("create", "smudger", "--run", project / "run", "--study", tmp_path / "fixed", "--per-type", 3)
     assert "6 of 120 edits (seed 0) for smudger" in text
     assert "Expected 95% interval" in text
+
+
+def test_a_method_with_few_images_is_sampled_without_raising_the_others_cost(project, tmp_path):
+    shutil.copytree(project, tmp_path, dirs_exist_ok=True)
+    for path in sorted(tmp_path.glob("smudger/*/*/*.png"))[3:]:
+        path.unlink()
+    run = make_run(tmp_path, lambda *_: True)
+    alone = api.create_from_run(run, tmp_path / "alone", methods=["painter"], width=0.5)
+    api.create_from_run(run, tmp_path / "both", width=0.5)
+    shown = Counter(item.method for item in read_design(tmp_path / "both").shown_items)
+    assert shown["painter"] == alone["items"]
+    assert shown["smudger"] > 0
 
 
 def test_a_moved_project_needs_nothing_but_its_run_even_without_verdicts(tmp_path):

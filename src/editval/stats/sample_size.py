@@ -22,8 +22,19 @@ _SPARSE = 0.5
 _TRIALS = 16
 
 
-def smallest_quotas(methods: Collection[Sequence[Output]], edits: Mapping[str, int], width: float) -> dict[str, int]:
-    """How many of each category's `edits` to draw, so that every method's expected interval is at most `width` wide."""
+def smallest_quotas(
+    methods: Mapping[str, Sequence[Output]], edits: Mapping[str, int], width: float
+) -> dict[str, dict[str, int]]:
+    """By method, how many of each category's `edits` to draw for an expected interval of at most `width`.
+
+    The methods get equal quotas, so that they can be ranked. One with mostly missing images gets its own.
+    """
+    sparse = [name for name, outputs in methods.items() if any(map(_is_sparse, _coverage(outputs).values()))]
+    shared = _shared_quotas([outputs for name, outputs in methods.items() if name not in sparse], edits, width)
+    return {name: _shared_quotas([own], edits, width) if name in sparse else shared for name, own in methods.items()}
+
+
+def _shared_quotas(methods: Collection[Sequence[Output]], edits: Mapping[str, int], width: float) -> dict[str, int]:
     # Each further edit goes to the category that is furthest below its share (the Sainte-Laguë method).
     turns = sorted(
         (0 if number < FEWEST_A_CATEGORY else (number + 0.5) / count, category)
@@ -51,12 +62,9 @@ def smallest_quotas(methods: Collection[Sequence[Output]], edits: Mapping[str, i
 
 def draws(outputs: Sequence[Output], quotas: Mapping[str, int], edits: Mapping[str, int]) -> dict[str, int]:
     """The edits to draw for one method: the quotas, raised where most of the drawn images would be missing."""
-    expected = Counter(output.category for output in outputs)
-    present = Counter(output.category for output in outputs if not output.missing)
-    coverage = {name: present[name] / count for name, count in expected.items()}
     return {
-        name: min(round(quotas[name] / share) if 0 < share < _SPARSE else quotas[name], edits[name])
-        for name, share in coverage.items()
+        name: min(round(quotas[name] / share) if _is_sparse(share) else quotas[name], edits[name])
+        for name, share in _coverage(outputs).items()
     }
 
 
@@ -80,6 +88,16 @@ def expected_width(outputs: Sequence[Output], quotas: Mapping[str, int], edits: 
             found = corrected_score(rated).corrected
             widths.append(found.high - found.low)
     return fmean(widths) if widths else 1.0
+
+
+def _coverage(outputs: Sequence[Output]) -> dict[str, float]:
+    expected = Counter(output.category for output in outputs)
+    present = Counter(output.category for output in outputs if not output.missing)
+    return {name: present[name] / count for name, count in expected.items()}
+
+
+def _is_sparse(coverage: float) -> bool:
+    return 0 < coverage < _SPARSE
 
 
 def _chance_applied(output: Output) -> float:

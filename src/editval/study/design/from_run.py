@@ -49,10 +49,12 @@ def sample_of_run(run: Run, names: Sequence[str], width: float, per_type: int | 
         name: [as_output(Pair(row, benchmark.photos[row.image_id].cluster)) for row in own]
         for name, own in rows.items()
     }
-    quotas = dict.fromkeys(counts, per_type) if per_type else smallest_quotas(judged.values(), counts, width)
+    quotas = (
+        dict.fromkeys(rows, dict.fromkeys(counts, per_type)) if per_type else smallest_quotas(judged, counts, width)
+    )
     drawn = {}
     for name, own in rows.items():
-        sizes = draws(judged[name], quotas, counts)
+        sizes = draws(judged[name], quotas[name], counts)
         ids = {edit.id for category, size in sizes.items() for edit in shuffled[category][:size]}
         drawn[name] = _one_setting_an_edit((row for row in own if row.id in ids), seed)
     if unlucky := [name for name, own in drawn.items() if all(map(has_no_image, own))]:
@@ -74,7 +76,7 @@ def sample_of_run(run: Run, names: Sequence[str], width: float, per_type: int | 
         per_type and min(per_type, max(counts.values())),
         run.path,
     )
-    return Planned(sample, {name: expected_width(judged[name], quotas, counts) for name in drawn})
+    return Planned(sample, {name: expected_width(judged[name], quotas[name], counts) for name in drawn})
 
 
 def _chosen(run: Run, names: Sequence[str]) -> list[str]:
