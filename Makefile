@@ -25,6 +25,7 @@ calibrate: .venv/.installed-dev
 	$(BIN)/python scripts/fit_judge.py $(CALIBRATION)
 	$(BIN)/python scripts/measure_preservation.py $(CALIBRATION)
 	$(BIN)/python scripts/measure_controls.py $(CALIBRATION)
+	$(BIN)/python scripts/measure_quirks.py $(CALIBRATION)
 
 turkle: .venv/.installed-dev
 	$(PYTHON) -m venv .venv-turkle

@@ -8,6 +8,7 @@ from PIL import Image
 from samples import photo
 
 import editval
+from editval.cli.tables import print_summary
 from editval.vision import encoders
 from editval.vision.weights import checked_folder
 
@@ -157,3 +158,10 @@ def test_a_missing_reference_is_named_before_any_work(measure, tmp_path):
     with pytest.raises(editval.InputError, match=r"lacks right\.png, the reference of the edit 'referenced'"):
         measure("l1")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_method_with_no_average_still_shows_its_metrics(measure, tmp_path, capsys):
+    (tmp_path / "edits.csv").write_text("id,image,instruction,category\nidle,photo.png,x,a\nlost,photo.png,x,b\n")
+    measure("psnr")
+    print_summary(editval.Run.open(tmp_path / "run").summary)
+    assert "100.0" in capsys.readouterr().out

@@ -47,7 +47,7 @@ def print_agreement(result: dict[str, Any]) -> None:
         ]
         for band in result["calibration"]
     ]
-    title = "Calibration: a judge is right about as often as it says"
+    title = "Calibration: how often the judge is right, by its confidence"
     print_table(out, title, ["Confidence", "Verdicts", "Mean confidence", "Right"], bands)
     out.print(f"\nDisagreements, most confident first: {len(result['disagreements'])}")
     for row in result["disagreements"]:

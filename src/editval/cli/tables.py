@@ -53,9 +53,11 @@ def print_summary(figures: Summary | Mapping[str, Any]) -> None:
         console.print(printable(note))
 
 
-def _by_category(console: Console, summary: Summary, what: str, methods: Mapping[str, Performance]) -> None:
+def _by_category(
+    console: Console, summary: Summary, what: str, methods: Mapping[str, Performance], measure: Measure | None = None
+) -> None:
     """Categories go down the page and methods across it. With one category, the ranking says it all."""
-    measure = summary.measures[summary.measure]
+    measure = measure or summary.measures[summary.measure]
     measure = APPLIED if measure.kind == "preservation" else measure
     categories = summary.types if measure.kind == "metric" else summary.judged_types
     averages = summary.groups[0].averages
@@ -115,6 +117,9 @@ def _other_measures(console: Console, summary: Summary) -> None:
         sizes = [[cell.n for m in metrics if (cell := method.figure(m, group.ranked_by))] for method in methods]
         n = Column("n", ["/".join(map(str, dict.fromkeys(own))) or "-" for own in sizes])
         print_columns(console, f"Metrics: {_headline(group)}", [*label, n], _columns(metrics, methods, group.ranked_by))
+        if not all(sizes):  # a method with a category that was not run has no average
+            for metric in metrics:
+                _by_category(console, summary, "mean [95% interval], n edits, coverage", summary.methods, metric)
     for metric in metrics:
         how = [f"compared with {metric.compared_with}"] if metric.compared_with else []
         if how := how + [f"by {metric.checkpoint}"] * bool(metric.checkpoint):

@@ -84,9 +84,8 @@ class Measurer:
             edited = open_image(path)
         except UnreadableImageError:
             return None
-        return Pictures(
-            edit, self._open(source), edited, reference and self._open(reference), mask and _open_mask(mask)
-        )
+        right = None if reference is None else self._open(reference)
+        return Pictures(edit, self._open(source), edited, right, None if mask is None else _open_mask(mask))
 
     def _find(self, what: str, names: Mapping[str, str]) -> dict[str, Path]:
         wanted = {edit_id: name for edit_id, name in names.items() if edit_id in self._edits}

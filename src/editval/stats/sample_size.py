@@ -52,7 +52,9 @@ def _shared_quotas(methods: Collection[Sequence[Output]], edits: Mapping[str, in
         if first <= target:
             return at_least
         totals = range(at_least + 1, len(turns))
-        return totals.start + bisect_left(totals, True, key=lambda n: expected_width(outputs, quotas(n), edits) <= target)
+        return totals.start + bisect_left(
+            totals, True, key=lambda n: expected_width(outputs, quotas(n), edits) <= target
+        )
 
     total = sum(min(count, FEWEST_A_CATEGORY) for count in edits.values())
     for outputs in methods:

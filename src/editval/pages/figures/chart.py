@@ -28,7 +28,8 @@ _LEGEND_ROWS = 16
 
 def write_chart(out: Path, boards: Sequence[Board], x: str | None, y: str | None) -> Drawn:
     """A panel for each set of methods that are ranked together. `x` and `y` name measures."""
-    panels, notes, refusals = [], [], []
+    panels: list[Scatter] = []
+    notes, refusals = [], []
     for board in boards:
         try:
             axes = _across(board, x), measure_name(board.manifest, y) if y else success_measure(board)
