@@ -16,9 +16,11 @@ from editval.support.fingerprint import digest_json
 
 FOLDS = 10
 #: The ridge penalty on weights of measurements that are scaled to a deviation of 1, and on the bias.
-PENALTY, BIAS_PENALTY = 2.0, 0.1
+PENALTY, BIAS_PENALTY = 4.0, 0.1
 #: The applied examples of a set weigh as much as this many together, and so do its failed ones.
 _EXAMPLES_PER_CLASS = 150
+#: Only `rated` has people's answers, and `constructed` is no editor's work.
+SET_WEIGHTS = {"rated": 2.0, "constructed": 0.5}
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def fit_weights(examples: Sequence[Example]) -> dict[str, dict[str, float]]:
     for e in examples:
         weighed = [c for c in e.conditions if isinstance(c, Weighed)]
         if len(weighed) == 1 and all(c.log_odds > 0 for c in e.conditions if isinstance(c, Condition)):
-            importance = _EXAMPLES_PER_CLASS / counts[e.set_name, e.applied]
+            importance = _EXAMPLES_PER_CLASS * SET_WEIGHTS.get(e.set_name, 1) / counts[e.set_name, e.applied]
             groups[weighed[0].group].append((weighed[0].measurements, e.applied, importance))
     return {group: _regression(*zip(*groups[group], strict=True)) for group in sorted(groups)}
 

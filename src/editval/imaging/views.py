@@ -1,5 +1,7 @@
 """Cutting parts out of images, and boxes as masks."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PIL import Image
 
@@ -35,12 +37,25 @@ def box_mask(box: Box, side: int) -> Mask:
     return mask
 
 
-def close_up(box: Box, aspect: float, margin: float = 0.15, least: float = 0.2) -> Box:
-    """A roughly square view of `box` with some context, inside an image of the given width-to-height ratio."""
+class Framing(NamedTuple):
+    #: Added on each side, as a share of the box.
+    margin: float
+    #: The shortest side, as a share of the picture's shorter side and as a share of the view's longer side.
+    least: float
+    squareness: float
+
+
+ROOMY, TIGHT = Framing(0.15, 0.2, 0.75), Framing(0.04, 0.14, 0.4)
+_NEARLY_WHOLE = 0.7
+
+
+def close_up(box: Box, aspect: float, framing: Framing = ROOMY) -> Box:
+    """A view of `box` with some context, inside an image of the given width-to-height ratio."""
+    margin, least, squareness = framing
     width, height = box.width * aspect * (1 + 2 * margin), box.height * (1 + 2 * margin)
-    floor = max(least * min(aspect, 1), max(width, height) * 0.75)
+    floor = max(least * min(aspect, 1), max(width, height) * squareness)
     width, height = min(max(width, floor) / aspect, 1), min(max(height, floor), 1)
-    if width * height > 0.7:
+    if width * height > _NEARLY_WHOLE:
         return WHOLE
     x, y = min(max(box.cx - width / 2, 0), 1 - width), min(max(box.cy - height / 2, 0), 1 - height)
     return Box(x, y, x + width, y + height).rounded(3)

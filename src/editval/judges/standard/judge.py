@@ -26,7 +26,7 @@ from editval.vocabulary.prompts import PROMPTS_VERSION
 #: Raise this whenever any verdict could change. Runs of different versions are not ranked together.
 VERSION = 2
 #: Raise this too when the change is in what is observed, so that cached observations are not used.
-OBSERVER_VERSION = 2
+OBSERVER_VERSION = 3
 
 _FILES = resources.files("editval.judges.standard")
 

@@ -11,7 +11,7 @@ from editval.model.verdicts import Preservation
 _MOSTLY_SUBJECT: dict[Likeness, float] = {
     "exact": 0.6,
     "cutout": 0.6,
-    "layout": 0.75,
+    "layout": 0.85,
     "outline": 0.65,
     "moved": 0.6,
     "reshaped": 0.65,

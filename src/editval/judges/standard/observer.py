@@ -9,6 +9,7 @@ from editval.imaging.whole_picture import lost_scene
 from editval.judges.local import Embeddings, ModelInput, Observation, Observing, Picture
 from editval.judges.standard import preservation
 from editval.judges.standard.families.family import Places
+from editval.judges.standard.families.lighting import LEAST_EXPOSURE
 from editval.judges.standard.patches import Patches
 from editval.judges.standard.plan import Plan, plan_for
 from editval.judges.standard.scene import Scene
@@ -19,6 +20,8 @@ _ASKS_FOR_BLUR = re.compile(r"blur|pixel|mosaic|out of focus", re.IGNORECASE)
 # When even the best-kept patches are no more alike than this, the output is another picture. A new style leaves
 # less to recognise, and a new background around a small subject next to nothing.
 _LEAST_SURVIVAL, _LEAST_SURVIVAL_REDRAWN = 0.45, 0.35
+# When the instruction is not understood and the whole picture is redrawn, this much is taken to be what was asked.
+_PRESUMED_EDIT = 0.25
 
 
 def observe(edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]:
@@ -37,7 +40,9 @@ def _observe_picture(edit: Edit, source: Picture, edited: Picture, texts: Embedd
     before, after = yield [ModelInput("dino", source), ModelInput("dino", edited)]
     change = compare(source.image, edited.image)
     evidence = {"dino": float(before["embedding"] @ after["embedding"]), "shown": change.in_source.area}
-    if change.is_none or change.is_blank:  # many of a weak editor's outputs, and they need no costly model
+    # A slight change of exposure is no edit, unless that is what was asked for.
+    relit = any(step.request.kind == "lighting" for step in plan.steps) and abs(change.exposure) > LEAST_EXPOSURE
+    if (change.is_none and not relit) or change.is_blank:  # many of a weak editor's outputs; they need no costly model
         return Observation(evidence | {"unchanged" if change.is_none else "blank": 1})
     lost = lost_scene(source.image, edited.image)
     if lost and not (lost == "a blur" and _ASKS_FOR_BLUR.search(f"{edit.instruction} {edit.to}")):
@@ -69,5 +74,7 @@ def _observe_requests(plan: Plan, scene: Scene) -> Observing[dict[str, float]]:
         seen, where = yield from family.observe(scene, request)
         evidence |= {prefix + name: value for name, value in vars(seen).items()}
         places.append(where)
-    places = places or [Places(None, free_if_applied=tuple(scene.regions) if scene.is_local else ())]
+    if not places:
+        asked = tuple(scene.regions) if scene.is_local else scene.patches.most_changed(_PRESUMED_EDIT)
+        places.append(Places(None, free_if_applied=asked))
     return evidence | preservation.measure(plan.keeps, places, scene.patches, scene.change)

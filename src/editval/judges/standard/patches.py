@@ -81,6 +81,13 @@ class Patches:
         familiar = np.sort(self._alike.max(axis=0)[box_mask(box, GRID).ravel()])
         return 1 - float(familiar[: max(len(familiar) // 3, 1)].mean())
 
+    def most_changed(self, share: float) -> tuple[Box, ...]:
+        """The `share` of the patches that are least like the source's."""
+        cells = np.argsort(self._alike.diagonal())[: round(share * GRID * GRID)]
+        return tuple(
+            Box(*(np.array([_COLUMNS[i], _ROWS[i], _COLUMNS[i] + 1, _ROWS[i] + 1]) / GRID).tolist()) for i in cells
+        )
+
     def in_place(self, likeness: Likeness) -> Floats:
         """For each patch, its best match at most one patch away.
 

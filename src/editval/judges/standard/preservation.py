@@ -29,7 +29,9 @@ def measure(keeps: Keeps, places: Sequence[Places], patches: Patches, change: Ch
         shares |= {name + suffix: share for name, share in found.items()}
     if keeps.rest == "exact":
         before, after = (Image.fromarray(pixels.astype(np.uint8)) for pixels in (change.before, change.after))
-        shares["colour_cast"] = float(has_colour_cast(before, after, places[0].subject))
+        shares["colour_cast"] = float(
+            any(one.spilled for one in places) or has_colour_cast(before, after, places[0].subject)
+        )
     return shares
 
 

@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 from typing import Literal, NamedTuple
 
 from editval.imaging.change import SIDE, Change
-from editval.imaging.views import box_mask, close_up
+from editval.imaging.views import ROOMY, TIGHT, box_mask, close_up
 from editval.judges.local import Embeddings, ModelInput, Observing, Picture, Text
 from editval.judges.standard import detections, reading
 from editval.judges.standard.detections import ABSENT, FAINT, SURE, Found
@@ -132,10 +132,11 @@ class Scene:
         place = reduce(Box.join, on_it or self.regions)
         return subject.box if place.iou(subject.box) > _SAME_PLACE_IOU else place
 
-    def read(self, question: Question, box: Box) -> Observing[reading.Reading]:
+    def read(self, question: Question, box: Box, *, alone: bool = False) -> Observing[reading.Reading]:
+        """`alone` leaves out the surroundings of a local change, which would otherwise be taken for the new object."""
         width, height = self.pictures["source"].image.size
         shown = self.change.in_source
-        view = close_up(box, width * shown.width / (height * shown.height))
+        view = close_up(box, width * shown.width / (height * shown.height), TIGHT if alone and self.is_local else ROOMY)
         before, after = yield [
             ModelInput("siglip", picture, view.out_of(self.frame(side)).rounded())
             for side, picture in self.pictures.items()

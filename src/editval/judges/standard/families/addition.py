@@ -62,7 +62,7 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
         place = thing.box
     else:
         place = subject.box if request.kind == "alter_parts" and not scene.is_local else scene.changed
-    reading = yield from scene.read(about_new_object(request), place)
+    reading = yield from scene.read(about_new_object(request), place, alone=True)
     box = thing.box if thing else scene.regions[0] if scene.is_local else place
     scene.mark("edited", name if thing else "changed", box)
 

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from editval.imaging.colors import color_word, membership
+from editval.imaging.views import box_mask
 from editval.judges.local import Observing
 from editval.judges.standard.conditions import Condition, Weighed
 from editval.judges.standard.detections import FAINT
@@ -22,6 +25,8 @@ _COLORS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown"
 _LIGHT_SOURCE = re.compile(r"\bneon\b|(?<!traffic )\b(?:lamp|light|lantern|bulb|flame|glow)s?$", re.IGNORECASE)
 # Less of the subject than this turning the color speaks against the edit, and more speaks for it.
 _SOME_PAINT = 0.1
+# More of the surroundings than this turning the color is damage.
+_MOST_SPILL = 0.2
 
 
 @dataclass(frozen=True)
@@ -42,14 +47,18 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
     place = scene.place_of(subject)
     reading = yield from scene.read(question(request), place)
     scene.mark("edited", "changed", place)
-    painted = _SOME_PAINT
+    painted, places = _SOME_PAINT, scene.places_for(subject, place)
     if word := color_word(request.target):
         # SigLIP hardly sees black or white, and calls a thing blue when its surroundings are. Pixels know better.
         weights = scene.patches.pixel_weights(subject.box if subject.logit > FAINT else place)
         before, after = (membership(pixels, word) for pixels in (scene.change.before, scene.change.after))
         painted = max(float((weights * (after - before)).sum()), 0.0)
+        around = np.ones_like(after, dtype=bool)
+        for box in (*places.free, *places.free_if_applied):
+            around &= ~box_mask(box, len(after))
+        places = places._replace(spilled=float((after - before)[around].sum()) > _MOST_SPILL * max(around.sum(), 1))
     evidence = Evidence(**vars(reading), subject_logit=subject.logit, on_subject=subject.touched, painted=painted)
-    return evidence, scene.places_for(subject, place)
+    return evidence, places
 
 
 def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed]:

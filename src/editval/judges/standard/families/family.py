@@ -39,6 +39,8 @@ class Places(NamedTuple):
     free: tuple[Box, ...] = ()
     #: Where the asked thing appeared. If the edit is not applied, what is there is damage.
     free_if_applied: tuple[Box, ...] = ()
+    #: Whether what was asked for the subject covers its surroundings too.
+    spilled: bool = False
 
 
 @dataclass(frozen=True)

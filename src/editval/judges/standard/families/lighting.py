@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _MORE_LIGHT, _LESS_LIGHT = ("lit", "brighter"), ("unlit", "darker")
 # In 8-bit levels: how much a light's own place must gain or lose against the rest of the picture.
 _LEAST_GLOW = 35.0
-_LEAST_EXPOSURE = math.log(1.12)
+LEAST_EXPOSURE = math.log(1.12)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed
     if request.subject:
         log_odds = above(seen.brightened if more else seen.darkened, _LEAST_GLOW, doubt=15)
     else:
-        log_odds = above(seen.exposure if more else -seen.exposure, _LEAST_EXPOSURE, doubt=0.05)
+        log_odds = above(seen.exposure if more else -seen.exposure, LEAST_EXPOSURE, doubt=0.05)
     name, result = request.subject or "picture", "brighter" if more else "darker"
     yield Condition(log_odds, f"the {name} became {result}", f"the {name} did not become {result}")
 

@@ -30,7 +30,7 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
     subject = yield from scene.find_subject(request)
     thing = None if scene.is_local else (yield from new_thing(scene, name))
     place = scene.place_of(subject)
-    reading = yield from scene.read(about_new_object(request), place.join(thing.box) if thing else place)
+    reading = yield from scene.read(about_new_object(request), place.join(thing.box) if thing else place, alone=True)
     scene.mark("edited", *((name, thing.box) if thing else ("changed", place)))
     evidence = Evidence(**vars(reading), subject_logit=subject.logit, on_subject=subject.touched)
     appeared = (thing.box,) if thing else (place,) if scene.is_local else ()
