@@ -49,3 +49,13 @@ def test_an_output_of_any_shape_can_be_compared(size):
     change = compare(photo("cat"), Image.new("RGB", size))
     assert change.is_blank
     assert not change.is_none
+
+
+def test_a_lamp_glows_against_the_rest_and_a_brighter_picture_does_not():
+    source, lamp = photo("garage"), Box(0.1, 0.1, 0.3, 0.3)
+    lit = source.copy()
+    lit.paste("white", tuple(round(edge * side) for edge, side in zip(lamp, source.size * 2, strict=True)))
+    switched_on, brighter = compare(source, lit), compare(source, source.point(lambda level: level + 25))
+    assert switched_on.glow(lamp)[0] > 100 > 5 > brighter.glow(lamp)[0]
+    assert compare(lit, source).glow(lamp)[1] > 100
+    assert brighter.exposure > 0.15 > switched_on.exposure

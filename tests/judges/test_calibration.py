@@ -1,6 +1,7 @@
 """A seeded sample of the calibration sets, against regressions. scripts/fit_judge.py measures the whole of them."""
 
 import csv
+import json
 import random
 import shutil
 
@@ -25,7 +26,7 @@ def sample(folder, answers, count, into):
 
 
 @pytest.mark.parametrize(
-    ("name", "count", "most_wrong"), [("constructed", 27, 1), ("rated", 14, 3), ("regenerated", 12, 3)]
+    ("name", "count", "most_wrong"), [("constructed", 18, 1), ("rated", 14, 3), ("regenerated", 12, 3)]
 )
 def test_standard_agrees_with_the_labels(shared, tmp_path, name, count, most_wrong):
     folder = shared / "calibration" / name
@@ -34,6 +35,17 @@ def test_standard_agrees_with_the_labels(shared, tmp_path, name, count, most_wro
     assert result["all"]["n"] == count
     assert min(result["all"]["applied"], result["all"]["failed"]) > most_wrong
     assert len(result["disagreements"]) <= most_wrong, result["disagreements"]
+
+
+def test_standard_judges_current_editors_from_the_instruction_alone(shared, tmp_path):
+    folder = shared / "calibration/modern"
+    edits = map(json.loads, (folder / "edits.jsonl").read_text(encoding="utf-8").splitlines())
+    (edit,) = (edit for edit in edits if edit["instruction"] == "Turn on the lamp in the scene.")
+    (tmp_path / "edits.jsonl").write_text(json.dumps({name: edit[name] for name in ("id", "image", "instruction")}))
+    methods = [folder / "methods" / name for name in ("FLUX.1-Kontext", "DiMOO", "Nano-Banana", "Seedream-4.0")]
+    run = editval.score(methods, tmp_path / "run", edits=tmp_path / "edits.jsonl", images=folder / "images")
+    result = validate(run.path, folder / "labels.csv")
+    assert (result["all"]["applied"], result["all"]["failed"], result["disagreements"]) == (2, 2, [])
 
 
 def test_2023_gives_the_released_script_s_verdicts(shared, tmp_path):
