@@ -130,9 +130,14 @@ def test_the_right_thing_in_the_wrong_place_is_no_replacement():
     ],
 )
 def test_light_must_change_the_asked_way(light, holds):
-    seen = Observation(SEEN | {"brightened": 5, "darkened": 5, "exposure": 0} | light)
+    seen = Observation(SEEN | {"brightened": 5, "darkened": 5, "exposure": 0, "drop": 0.5} | light)
     asked = ("Turn on the lamp", "Turn off the lamp", "Make the picture brighter", "Make the picture darker")
     assert [words for words in asked if STANDARD.decide(told(words), seen).applied] == [holds]
+
+
+def test_a_lamp_that_is_taken_away_is_not_turned_off():
+    seen = Observation(SEEN | {"brightened": 5, "darkened": 90, "exposure": 0, "drop": 5})
+    assert why(STANDARD.decide(told("Turn off the lamp"), seen)) == "the lamp is no longer there"
 
 
 def test_every_request_of_an_instruction_must_be_met_and_the_reason_says_how_it_was_read():

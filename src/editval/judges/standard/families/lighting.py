@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from editval.judges.local import Observing
 from editval.judges.standard.conditions import Condition, Weighed, above
-from editval.judges.standard.detections import FAINT
+from editval.judges.standard.detections import FAINT, SURE, logit_at
 from editval.judges.standard.families.family import Family, Keeps, Places, became
 from editval.judges.standard.families.setting import setting_measurements
 from editval.judges.standard.questions import between_captions
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 _MORE_LIGHT, _LESS_LIGHT = ("lit", "brighter"), ("unlit", "darker")
 # In 8-bit levels: how much a light's own place must gain or lose against the rest of the picture.
 _LEAST_GLOW = 35.0
+# Taking a lamp away darkens its place too. A lamp that is only switched is still found, within this many logits.
+_MOST_FADING = 2.5
+_SAME_PLACE = 0.2
 LEAST_EXPOSURE = math.log(1.12)
 
 
@@ -31,6 +34,8 @@ class Evidence(Reading):
     darkened: float
     #: The logarithm of the whole picture's brightness, after over before.
     exposure: float
+    #: How far the detector's logit fell at the subject's place. 0 when no subject is surely found.
+    drop: float
 
 
 def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Places]]:
@@ -39,7 +44,12 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
     reading = yield from scene.read(between_captions(request), place)
     scene.mark("edited", "changed", place)
     brightened, darkened = scene.change.glow(subject.box if subject.logit > FAINT else place)
-    evidence = Evidence(**vars(reading), brightened=brightened, darkened=darkened, exposure=scene.change.exposure)
+    drop = 0.0
+    if subject.logit > SURE:
+        drop = subject.logit - logit_at(subject.box, (yield from scene.find("edited", request.subject)), _SAME_PLACE)
+    evidence = Evidence(
+        **vars(reading), brightened=brightened, darkened=darkened, exposure=scene.change.exposure, drop=drop
+    )
     return evidence, Places(subject.box if subject.logit > FAINT else None)
 
 
@@ -50,11 +60,13 @@ def conditions(request: Request, seen: Evidence) -> Iterator[Condition | Weighed
         return
     more = asked in _MORE_LIGHT
     if request.subject:
-        log_odds = above(seen.brightened if more else seen.darkened, _LEAST_GLOW, doubt=15)
+        log_odds = above(seen.brightened if more else seen.darkened, _LEAST_GLOW, doubt=25)
     else:
         log_odds = above(seen.exposure if more else -seen.exposure, LEAST_EXPOSURE, doubt=0.05)
     name, result = request.subject or "picture", "brighter" if more else "darker"
     yield Condition(log_odds, f"the {name} became {result}", f"the {name} did not become {result}")
+    if seen.drop:
+        yield Condition(above(_MOST_FADING, seen.drop, doubt=0.5), "", f"the {name} is no longer there")
 
 
 FAMILY = Family(("lighting",), lambda _: Keeps("layout", "layout"), between_captions, Evidence, observe, conditions)

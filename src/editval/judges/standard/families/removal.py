@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from editval.judges.standard.scene import Scene
 
 _LEAST_DROP = 0.3
+# The detector often boxes all of a picture that is about the object. The change then says better where it was.
+_WHOLE_FRAME = 0.9
 # A box in a new place that is found within this many logits of the original is the object, moved.
 _MOST_FADING = 1.5
 # Overlaps, as intersection over union.
@@ -56,12 +58,13 @@ def observe(scene: "Scene", request: Request) -> Observing[tuple[Evidence, Place
         one for one in later if one.logit > FAINT and (one in moved or one.box.iou(subject.box) > _SAME_PLACE)
     ]:
         scene.mark("edited", name, remains[0].box)
+    is_outlined = subject.logit > FAINT and subject.box.area < _WHOLE_FRAME
     evidence = Evidence(
         **vars(reading),
         subject_logit=subject.logit,
         on_subject=subject.touched,
         drop=drop,
-        novelty=scene.patches.subject_novelty(subject.box if subject.logit > FAINT else place),
+        novelty=scene.patches.subject_novelty(subject.box if is_outlined else place),
     )
     return evidence, Places(subject.found, scene.changed_instances(subject), (place,) if scene.is_local else ())
 
