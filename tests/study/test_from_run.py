@@ -133,3 +133,12 @@ def test_modern_editors_from_a_run_to_a_corrected_score(shared, tmp_path):
         assert cell["low"] <= truth <= cell["high"]
         assert cell["n"] < 45
     assert corrected["DiMOO"]["score"] < corrected["DiMOO"]["judge"]
+
+
+def test_an_unsupported_edit_without_an_output_is_a_missing_item(tmp_path):
+    make_benchmark(tmp_path)
+    (tmp_path / "painter/color/1/red.png").unlink()
+    rows = make_run(tmp_path, lambda *_: True) / "scores.jsonl"
+    rows.write_text(rows.read_text().replace('"missing"', '"unsupported"'))
+    made = api.create_from_run(tmp_path / "run", tmp_path / "study", methods=["painter"])
+    assert (made["items"], made["missing"]) == (3, 1)

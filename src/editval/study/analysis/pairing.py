@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from editval.model.human import RatedItem, StudyRatings
 from editval.model.records import ScoreRow
+from editval.stats.scores import FAILURES
 from editval.store.runs import Run
 from editval.support.errors import InputError
 from editval.support.events import log
@@ -23,7 +24,8 @@ class Pair(NamedTuple):
 
 
 def has_no_image(row: ScoreRow) -> bool:
-    return row.status in ("missing", "unreadable")
+    """An edit that the judge does not support has that status with or without an output."""
+    return row.status in FAILURES or (row.status == "unsupported" and row.file is None)
 
 
 def rows_by_method(run: Run) -> dict[str, list[ScoreRow]]:
