@@ -26,7 +26,7 @@ def sample(folder, answers, count, into):
 
 
 @pytest.mark.parametrize(
-    ("name", "count", "most_wrong"), [("constructed", 18, 1), ("rated", 14, 3), ("regenerated", 12, 3)]
+    ("name", "count", "most_wrong"), [("constructed", 27, 1), ("rated", 14, 3), ("regenerated", 12, 3)]
 )
 def test_standard_agrees_with_the_labels(shared, tmp_path, name, count, most_wrong):
     folder = shared / "calibration" / name
