@@ -13,7 +13,6 @@ from editval.stats.agreement import agreement, calibration
 from editval.store.runs import Run, read_run
 from editval.support.errors import InputError
 from editval.support.names import fold, fold_id
-from editval.vocabulary.edit_types import BY_EDIT_TYPE
 
 Labelled = tuple[ScoreRow, bool]
 
@@ -55,9 +54,7 @@ def validate(run: StrPath | Run, labels: StrPath) -> dict[str, Any]:
     }
 
 
-def agreement_tables(
-    labelled: Sequence[Labelled], photos: Mapping[str, str], grouping: Grouping = BY_EDIT_TYPE
-) -> dict[str, Any]:
+def agreement_tables(labelled: Sequence[Labelled], photos: Mapping[str, str], grouping: Grouping) -> dict[str, Any]:
     """`photos` names, for each image id, the cluster that it is resampled with."""
 
     def measure(part: Sequence[Labelled]) -> dict[str, Any]:

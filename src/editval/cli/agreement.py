@@ -7,7 +7,7 @@ from rich import box
 from rich.table import Table
 
 from editval.cli import console
-from editval.cli.tables import print_table, printable
+from editval.cli.layout import print_table, printable
 from editval.stats.agreement import ENOUGH_EXAMPLES
 from editval.support.events import log
 

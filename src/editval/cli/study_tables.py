@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Console
 
 from editval.cli.console import stdout
-from editval.cli.tables import print_table, printable
+from editval.cli.layout import print_table, printable
 from editval.model.human import QUESTIONS, Exclusion
 from editval.model.records import Grouping
 from editval.support.names import counted, plural

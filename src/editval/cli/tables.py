@@ -7,9 +7,8 @@ from rich.console import Console
 
 from editval.cli.cells import described, figure_column, heading, in_sentence
 from editval.cli.console import stdout
-from editval.cli.layout import LABEL, NAME, Column, print_columns
-from editval.cli.layout import print_table as print_table
-from editval.cli.layout import printable as printable
+from editval.cli.layout import LABEL, NAME, Column, print_columns, printable
+from editval.model.records import FAILURES
 from editval.model.summary import OVERALL, Cell, Group, Measure, MethodSummary, Performance, Summary
 from editval.stats.measures import APPLIED, PRESERVED
 from editval.stats.notes import percent, some
@@ -164,7 +163,7 @@ def _gaps(summary: Summary) -> Iterator[str]:
     fate = "given the lowest grade" if summary.protocol.grades else "counted as failures"
     for name, method in summary.methods.items():
         ran = [cell.counts for cell in method.types.values() if cell.state in ("complete", "incomplete")]
-        failures = {status: sum(counts[status] for counts in ran) for status in ("missing", "unreadable")}
+        failures = {status: sum(counts[status] for counts in ran) for status in FAILURES}
         if named := [f"{count} {status}" for status, count in failures.items() if count]:
             yield f"{name}: {' and '.join(named)}, {fate}."
         if errors := method.counts["error"]:

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -14,11 +14,10 @@ from editval.model.arrays import Floats
 from editval.model.records import MetricInfo
 from editval.support.errors import ModelError
 from editval.support.fingerprint import digest_bytes, digest_file, digest_json
+from editval.vision.models import Family
 
 if TYPE_CHECKING:
     from editval.vision.embedders import Embedder
-
-Family = Literal["clip", "dino"]
 
 #: What MagicBrush's and Emu Edit's figures are measured with.
 PAPERS_CHECKPOINTS: dict[Family, str] = {"clip": "openai/clip-vit-base-patch32", "dino": "facebook/dino-vits16"}

@@ -11,6 +11,8 @@ RUN_FORMAT = "editval-run"
 RUN_FORMAT_VERSION = 2
 
 Status = Literal["scored", "missing", "unreadable", "unsupported", "error"]
+#: The statuses of an output that the editor failed to give.
+FAILURES = ("missing", "unreadable")
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

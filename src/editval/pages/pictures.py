@@ -8,6 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from editval.imaging.decode import decode, read_bytes
+from editval.model.records import FAILURES
 from editval.stats.boards import Board
 from editval.store.moved import folders_now, split_path
 from editval.support.errors import UnreadableImageError
@@ -28,7 +29,7 @@ class Pictures:
                         self._places[photo.sha256].append((result.run.path, *split_path(photo.path)))
             for entry in board.entries:
                 for row in entry.rows:
-                    if entry.method.path and row.file and row.sha256 and row.status not in ("missing", "unreadable"):
+                    if entry.method.path and row.file and row.sha256 and row.status not in FAILURES:
                         self._places[row.sha256].append((entry.result.run.path, entry.method.path, row.file))
 
     def __iter__(self) -> Iterator[str]:

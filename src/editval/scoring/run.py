@@ -8,7 +8,7 @@ from typing import Any
 
 from editval.benchmarks.methods import Method, Output
 from editval.imaging.decode import read_bytes
-from editval.model.records import MarkedBox, Photo, ScoreRow
+from editval.model.records import FAILURES, MarkedBox, Photo, ScoreRow
 from editval.model.verdicts import Case, Failure, Outcome
 from editval.scoring.observe import Models
 from editval.scoring.panel import Panel
@@ -61,7 +61,7 @@ def score_rows(
             fields = {"status": "missing", "reason": "the method has no file for this edit"}
         else:
             fields = {"status": "unreadable", "reason": str(digests[output.path])}
-        if worst_grades and fields["status"] in ("missing", "unreadable"):
+        if worst_grades and fields["status"] in FAILURES:
             fields |= {"metrics": worst_grades, "reason": f"{fields['reason']}, so it has the lowest grade"}
         rows.append(ScoreRow.of(output.edit, method=method.name, variant=output.variant, file=file, **fields))
     for (name, warning), named in warnings.items():

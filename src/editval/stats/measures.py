@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
 
-from editval.model.records import Manifest, ScoreRow
+from editval.model.records import FAILURES, Manifest, ScoreRow
 from editval.model.summary import Measure
 from editval.stats import scores
 from editval.stats.continuous import Scale, continuous_interval
@@ -65,7 +65,7 @@ def reader(measure: Measure) -> scores.Reader:
         return field(row) if row.status == "scored" else None
 
     def metric(row: ScoreRow | scores.CompactRow) -> float | None:
-        return row.metrics.get(name, worst if row.status in scores.FAILURES else None)
+        return row.metrics.get(name, worst if row.status in FAILURES else None)
 
     return preservation if measure.kind == "preservation" else metric
 

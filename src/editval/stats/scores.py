@@ -5,10 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
-from editval.model.records import Manifest, ScoreRow
+from editval.model.records import FAILURES, Manifest, ScoreRow
 from editval.model.summary import State
-
-FAILURES = ("missing", "unreadable")
 
 
 class CompactRow(NamedTuple):

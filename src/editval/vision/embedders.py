@@ -1,7 +1,7 @@
 """CLIP and DINO as editing papers use them: any checkpoint, behind the centre crop that its authors' code makes."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,14 +11,9 @@ from PIL import Image
 from editval.model.arrays import Floats
 from editval.support.errors import ModelError
 from editval.vision.devices import pick_device
+from editval.vision.models import NORMALISATION, Family
 from editval.vision.process import full_precision, quiet_loading
 
-Family = Literal["clip", "dino"]
-
-_NORMALISATION = {
-    "clip": ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)),
-    "dino": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
-}
 _DINO_SHORT_SIDE, _DINO_CROP = 256, 224
 
 
@@ -57,7 +52,7 @@ class Embedder:
         return self._run(lambda model: model.text_projection(model.text_model(tokens["input_ids"]).pooler_output))
 
     def _pixels(self, image: Image.Image) -> Any:
-        mean, deviation = _NORMALISATION[self._family]
+        mean, deviation = NORMALISATION[self._family]
         values = ((np.asarray(image) / 255 - mean) / deviation).astype(np.float32)
         return torch.from_numpy(values).permute(2, 0, 1)[None].to(self._device)
 

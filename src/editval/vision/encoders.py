@@ -19,7 +19,7 @@ from editval.model.arrays import Features, Floats
 from editval.support.errors import ModelError
 from editval.vision import linear
 from editval.vision.devices import pick_device
-from editval.vision.models import CHECKPOINTS, ModelKey
+from editval.vision.models import CHECKPOINTS, NORMALISATION, ModelKey
 from editval.vision.process import quiet_loading
 from editval.vision.weights import checked_folder
 
@@ -28,9 +28,9 @@ R = TypeVar("R")
 
 # side, filter, channel means, channel deviations
 _INPUTS = {
-    "owl": (768, Image.Resampling.BICUBIC, (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)),
+    "owl": (768, Image.Resampling.BICUBIC, *NORMALISATION["clip"]),
     "siglip": (224, Image.Resampling.BILINEAR, (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)),
-    "dino": (224, Image.Resampling.BICUBIC, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
+    "dino": (224, Image.Resampling.BICUBIC, *NORMALISATION["dino"]),
 }
 _CPU_BATCH = 1
 _ACCELERATOR_BATCH = 32

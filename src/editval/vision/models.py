@@ -18,3 +18,10 @@ CHECKPOINTS: dict[ModelKey, Checkpoint] = {
 
 #: Raise this when decoding, resizing or an adapter changes the features. It is part of every cache key.
 PREPROCESSING = 2
+
+#: The kinds of checkpoint that the papers' metrics use, and the channel means and deviations of each one's input.
+Family = Literal["clip", "dino"]
+NORMALISATION: dict[Family, tuple[tuple[float, ...], tuple[float, ...]]] = {
+    "clip": ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)),
+    "dino": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
+}

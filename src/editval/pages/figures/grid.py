@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from editval.model.records import ScoreRow
+from editval.model.records import FAILURES, ScoreRow
 from editval.pages.figures.canvas import Drawn, save_figure
 from editval.pages.figures.columns import GridColumn, choose_columns, fitting
 from editval.pages.figures.draw_grid import PICTURE_PIXELS, GridRow, Tile, draw_grid
@@ -11,7 +11,6 @@ from editval.pages.figures.rows import RowChoice, Shown, choose_rows
 from editval.pages.gallery import gallery_id
 from editval.pages.paragraph import listed
 from editval.pages.pictures import Pictures
-from editval.stats import scores
 from editval.stats.boards import Board
 from editval.support.errors import InputError
 from editval.support.events import log
@@ -41,7 +40,7 @@ def write_grid(
 
     def output(column: GridColumn, key: str) -> Tile:
         row = column.rows.get(key)
-        if row is None or row.status in scores.FAILURES:
+        if row is None or row.status in FAILURES:
             return Tile("not run" if row is None else "no output" if row.status == "missing" else row.status)
         return picture(row.sha256)._replace(note=_verdict(row, column.board) if verdicts else "")
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from statistics import pvariance
 from typing import NamedTuple
 
+from editval.model.records import FAILURES
 from editval.pages.figures.columns import GridColumn
-from editval.stats import scores
 from editval.stats.measures import reader
 from editval.support.errors import InputError
 from editval.support.fingerprint import digest_json
@@ -74,7 +74,7 @@ def _disagreements(
 
     def spread(key: str) -> float:
         rows = [column.rows[key] for column in columns if key in column.rows]
-        values = [float(v) for row in rows if row.status not in scores.FAILURES and (v := read(row)) is not None]
+        values = [float(v) for row in rows if row.status not in FAILURES and (v := read(row)) is not None]
         return pvariance(values) if values else 0
 
     differing = sorted(filter(spread, pool), key=spread, reverse=True)

@@ -7,8 +7,7 @@ from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
 from editval.model.human import RatedItem, StudyRatings
-from editval.model.records import ScoreRow
-from editval.stats.scores import FAILURES
+from editval.model.records import FAILURES, ScoreRow
 from editval.store.runs import Run
 from editval.support.errors import InputError
 from editval.support.events import log
