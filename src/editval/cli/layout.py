@@ -8,6 +8,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
+from editval.cli.terminal import printable as printable
+
 #: How narrow a column of names may be folded to leave room for figures: a method's, and a category's or an average's.
 NAME, LABEL = 12, 24
 _PADDING = 2
@@ -29,11 +31,6 @@ class Column(NamedTuple):
     @property
     def full_width(self) -> int:
         return max(cell_len(printable(text)) for text in (self.heading, *self.cells))
-
-
-def printable(text: str) -> str:
-    """A user's name, without the characters that would steer a terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def print_table(

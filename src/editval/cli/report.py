@@ -88,7 +88,7 @@ def figure(
     if as_json:
         console.print_json(drawn._asdict() | {"path": str(drawn.path)})
         return
-    from editval.cli.layout import printable
+    from editval.cli.terminal import printable
 
     print(printable(f"Figure: {drawn.path}"))
     if drawn.edits:

@@ -1,26 +1,41 @@
-"""A leaderboard table, as the page and every export take it."""
+"""The one table that the terminal, the page and every export draw, with its rounding, marks and footnotes."""
 
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from editval.model.comparison import Gap
+from editval.model.summary import Measure
 from editval.stats.notes import percent
 from editval.stats.ranking import rank
 
 SUBMITTED = "‡"
 _NO_SCORE = {"not_run": "not run", "unsupported": "unsupported", "incomplete": "incomplete", "unrated": "not rated"}
 _MARKS = {
-    "*": "Unvalidated: too few labelled examples to check the judge on this type.",
+    "*": "Unvalidated: too few labelled examples to check the judge on such edits.",
     "†": "Incomplete: the judge failed on some outputs, so the figure is not ranked.",
     "§": "Provisional: some items still lack raters, so the figure may change.",
     SUBMITTED: "Submitted: the results are as their authors gave them, and could not be checked against images.",
 }
+_MOST_DECIMALS = 6
+
+
+def decimals(measure: Measure, values: Iterable[float | None]) -> int:
+    """Two, or for a metric as many as give the largest of its values three digits."""
+    largest = max((abs(value) for value in values if value), default=1)
+    return min(max(2 - math.floor(math.log10(largest)), 2), _MOST_DECIMALS) if measure.kind == "metric" else 2
+
+
+def in_sentence(title: str) -> str:
+    """ "Mean of all types" starts with a small letter there, and "DINO similarity" and "ImgEdit score" do not."""
+    return title[0].lower() + title[1:] if title.partition(" ")[0][1:].islower() else title
 
 
 class Column(NamedTuple):
     title: str
     #: The key of the category, the average or the measure.
-    key: str
+    key: str = ""
     kind: Literal["category", "average", "measure"] = "category"
     #: The least and the greatest value, where there are such.
     bounds: tuple[float, float] | None = (0, 1)
@@ -47,17 +62,29 @@ class Cell:
     decimals: int = 2
     #: The gallery's address for the outputs behind it.
     link: str | None = None
+    #: A difference shows its plus sign.
+    signed: bool = False
+    #: What stands in place of a score.
+    words: str = ""
+
+    def _number(self, value: float) -> str:
+        return f"{value:{'+' * self.signed}.{self.decimals}f}"
 
     @property
     def text(self) -> str:
-        return _NO_SCORE.get(self.state, "–") if self.score is None else f"{self.score:.{self.decimals}f}"
+        return self.words or (_NO_SCORE.get(self.state, "–") if self.score is None else self._number(self.score))
 
     @property
     def interval(self) -> list[str]:
         """Its two ends, or nothing."""
-        return (
-            [] if self.low is None or self.high is None else [f"{e:.{self.decimals}f}" for e in (self.low, self.high)]
-        )
+        return [] if self.low is None or self.high is None else [self._number(self.low), self._number(self.high)]
+
+    @property
+    def brackets(self) -> str:
+        return f"[{', '.join(self.interval)}]" if self.interval else ""
+
+    def __str__(self) -> str:
+        return f"{self.text}{self.marks} {self.brackets}".strip()
 
     @property
     def marks(self) -> str:
@@ -137,6 +164,21 @@ class Table:
     sorted_by: Column | None = None
     #: What a reader must be told beside the figures.
     notes: list[str] = field(default_factory=list)
+    #: The heading over the rows' names.
+    corner: str = "Method"
+
+    @classmethod
+    def of(
+        cls,
+        title: str,
+        headings: Sequence[str],
+        rows: Iterable[Sequence[Cell | str | float | None]],
+        notes: Iterable[str] = (),
+    ) -> Self:
+        """A table of one section. Each row starts with its name. A float is a score, and an int a count."""
+        body = [Row(str(name), list(map(_as_cell, values))) for name, *values in rows]
+        columns = [Column(heading, kind="measure", bounds=None) for heading in headings[1:]]
+        return cls("", title, "", columns, [Section("", "", body, "unranked")], None, list(notes), headings[0])
 
     @property
     def rows(self) -> list[Row]:
@@ -163,6 +205,12 @@ class Table:
     @property
     def ranked_rows(self) -> int:
         return sum(row.rank is not None for row in self.rows)
+
+
+def _as_cell(value: Cell | str | float | None) -> Cell:
+    if isinstance(value, Cell):
+        return value
+    return Cell(words=str(value)) if isinstance(value, str | int) else Cell(value)
 
 
 def first_shown(tables: list[Table]) -> Table:
