@@ -5,10 +5,18 @@ import tomllib
 from functools import cache
 from importlib import resources
 
+from editval.support.fingerprint import digest_json
+
 
 @cache
 def _lists() -> dict[str, str]:
     return tomllib.loads(resources.files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def wording() -> str:
+    """Changes with the word lists, and with the fitted weights."""
+    return digest_json(_lists())[:16]
 
 
 @cache
