@@ -141,3 +141,37 @@ def test_a_link_to_itself_is_no_error(scan, tmp_path):
     (tmp_path / "m").mkdir()
     (tmp_path / "m/loop").symlink_to("loop")
     assert scan(["e1.png"])[1][0] == ("", "e1.png")
+
+
+@pytest.mark.parametrize(
+    ("given", "names"),
+    [
+        ("exp/full/samples exp/no_rl/samples lr=0.1", "full no_rl lr=0.1"),
+        ("exp/full/samples exp/full/samples", "samples"),
+        ("exp/full/samples old/full/samples", "exp old"),
+        ("exp/full/samples exp/no_rl/samples old/full/samples", "exp-full exp-no_rl old-full"),
+        ("Ours=exp/full/samples exp/no_rl/samples", "Ours samples"),
+        ("cfg=7=exp/full/samples slow=lr=0.1", "cfg=7 slow"),
+    ],
+)
+def test_a_method_s_name_is_given_or_taken_from_its_folder_or_parents(tmp_path, monkeypatch, given, names):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path, [f"{n}/e1.png" for n in ("exp/full/samples", "exp/no_rl/samples", "old/full/samples", "lr=0.1")])
+    benchmark = table_of(tmp_path, ["e1"])
+    assert [method.name for method in scan_methods(given.split(), benchmark)] == names.split()
+    with pytest.raises(InputError, match="same name; give one as NAME=DIR"):
+        scan_methods(["a=lr=0.1", "a=exp"], benchmark)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("sampler=euler_a_steps=20", {"sampler": "euler_a", "steps": 20}),
+        ("cfg=-7.5_num_steps=20_seed=3", {"cfg": -7.5, "num_steps": 20, "seed": 3}),
+        ("seed_3", {"seed": 3}),
+        ("seed3_strong", {"": "strong", "seed": 3}),
+        ("cfg=7_ema", {"cfg": 7, "": "ema"}),
+    ],
+)
+def test_without_a_record_settings_are_read_from_the_names(scan, name, settings):
+    assert scan([f"e1__{name}.png"], ["e1"])[0].variants == {name: settings}

@@ -205,3 +205,16 @@ def test_a_client_address_without_rays_client_is_refused_before_ray_starts(bench
     monkeypatch.setattr("editval.support.ray_pool.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install .ray\[client\]"):
         editval.edit(noise, "m", **benchmark, ray="ray://127.0.0.1:1")
+
+
+def test_each_variant_s_settings_come_from_the_record_whatever_its_version(benchmark, tmp_path):
+    sweep = {"sampler": ["euler", "euler_a", "DPM++ 2M", "x" * 200], "num_steps": [20, 50]}
+    editval.edit(lambda image, **_: image, "m", **benchmark, limit=1, settings=sweep | {"cfg": 7}, seeds=[0, 1])
+    expected = [
+        {"num_steps": n, "sampler": s, "seed": seed} for n in (20, 50) for s in sweep["sampler"] for seed in (0, 1)
+    ]
+    record = record_of(tmp_path / "m")
+    for older in ({}, {"format_version": 2, "variant_settings": {}}):
+        (tmp_path / "m/editval-method.json").write_text(json.dumps(record | older))
+        (method,) = scan_methods(["m"], editval.load_benchmark(**benchmark))
+        assert method.variants == dict(zip(record["variants"], expected, strict=True))

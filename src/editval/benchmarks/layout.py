@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple, Protocol
 
 from editval.model.edits import Edit
+from editval.model.variants import variant_name as variant_name
 
 _SEPARATOR = re.compile(r"[\s_-]+")
 
@@ -38,11 +39,6 @@ class Layout(Protocol):
 
     def likely(self, path: PurePosixPath) -> Edit | None:
         """The edit that an unmatched path was probably meant for."""
-
-
-def variant_name(text: str) -> str:
-    """A setting's name as it is reported: `Seed 3` and `seed-3` are both `seed_3`, and `cfg=-1` keeps its sign."""
-    return re.sub(r"(?<!=)[\s_-]+", "_", text.casefold()).strip("_")
 
 
 def splits(text: str) -> list[tuple[str, str]]:

@@ -2,17 +2,19 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from editval.benchmarks.benchmark import Benchmark
-from editval.benchmarks.layout import File, variant_name
+from editval.benchmarks.layout import File
 from editval.benchmarks.source_copies import SOURCE_COPIES, ends_in_source_word, find_source_copies
 from editval.imaging.formats import is_image_suffix
 from editval.model.edits import Edit
 from editval.model.method_record import MethodRecord
+from editval.model.variants import Settings, settings_by_variant, variant_name
 from editval.store.method_records import read_record
 from editval.support.errors import InputError
 from editval.support.names import counted
@@ -25,12 +27,20 @@ _ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar", ".xz", ".zst")
 _VIDEOS = (".mp4", ".webm", ".mov", ".avi", ".mkv")
 
 
-class Output(NamedTuple):
+@dataclass(frozen=True)
+class Output:
     """One expected output. `edit` has the instruction that the editor was given. `path` is None when it is missing."""
 
     edit: Edit
     variant: str
     path: Path | None
+    #: For a chained edit, what the same method and variant made of the turn before.
+    source: Path | None = None
+    #: Why `path` is None, where it is.
+    why_missing: str = "the method has no file for this edit"
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.edit, self.variant, self.path))
 
 
 class Unmatched(NamedTuple):
@@ -53,29 +63,50 @@ class Method:
     def planned_variants(self) -> set[str]:
         return set() if self.record is None else set(map(variant_name, self.record.variants))
 
-
-def scan_methods(folders: Sequence[Path], benchmark: Benchmark, wording: Wording | None = None) -> list[Method]:
-    """Each method is named after its folder, so two folders cannot share a name.
-
-    `wording` is what the editor was given in folders that have no record of it.
-    """
-    photos = benchmark.photos_at_hand() if folders else {}
-    methods: dict[str, Method] = {}
-    for folder in folders:
-        absolute = Path(os.path.abspath(folder))  # noqa: PTH100 (a link keeps its own name)
-        method = _scan(absolute, benchmark, photos, wording or Wording())
-        if method.name in methods and methods[method.name].folder != method.folder:
-            raise InputError(f"{methods[method.name].folder} and {method.folder} have the same name; rename one")
-        methods[method.name] = method
-    return list(methods.values())
+    @property
+    def variants(self) -> dict[str, Settings]:
+        return settings_by_variant((output.variant for output in self.outputs), dict(self.record or ()))
 
 
-def _scan(folder: Path, benchmark: Benchmark, photos: Mapping[str, Path], wording: Wording) -> Method:
+def scan_methods(
+    folders: Iterable[str | os.PathLike[str]], benchmark: Benchmark, wording: Wording | None = None
+) -> list[Method]:
+    """Each folder may be given as `NAME=DIR`. `wording` is what the editor was given where no record says so."""
+    named = _named(folders)
+    photos = benchmark.photos_at_hand() if named else {}
+    return [_scan(name, folder, benchmark, photos, wording or Wording()) for name, folder in named.items()]
+
+
+def _named(texts: Iterable[str | os.PathLike[str]]) -> dict[str, Path]:
+    """A method is called as its folder is. Folders of one name are called after the nearest parents that differ."""
+    given = list(dict.fromkeys(_name_and_folder(os.fspath(text)) for text in texts))
+    named: dict[str, Path] = {}
+    for chosen, folder in given:
+        namesakes = [other.parts[::-1] for name, other in given if not name and other.name == folder.name]
+        name = chosen or folder.name
+        if not chosen and len(namesakes) > 1:
+            start = next(n for n in count() if len({parts[: n + 1] for parts in namesakes}) > 1)
+            end = next(n for n in count(start + 1) if len({parts[:n] for parts in namesakes}) == len(namesakes))
+            name = "-".join(folder.parts[1:][-end:-start]) or name
+        if named.setdefault(_printable(name), folder) != folder:
+            raise InputError(f"{named[_printable(name)]} and {folder} have the same name; give one as NAME=DIR")
+    return named
+
+
+def _name_and_folder(text: str) -> tuple[str, Path]:
+    """A path that exists is never cut, so `lr=0.1` may be a folder. A link keeps its own name."""
+    cuts = [(text[:at].strip(), text[at + 1 :]) for at, sign in enumerate(text[:-1]) if sign == "="]
+    readings = [(name, os.path.expanduser(path)) for name, path in cuts if name and Path(name).name == name]  # noqa: PTH111
+    name, path = next((pair for pair in [("", text), *readings] if os.path.lexists(pair[1])), ("", text))
+    return name, Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def _scan(name: str, folder: Path, benchmark: Benchmark, photos: Mapping[str, Path], wording: Wording) -> Method:
     if not folder.is_dir():
         is_archive = folder.suffix.lower() in _ARCHIVES
         problem = "does not exist" if not folder.exists() else "is a file" + "; unpack it first" * is_archive
         raise InputError(f"the method folder {folder} {problem}")
-    method = Method(_printable(folder.name), folder, [], record=read_record(folder))
+    method = Method(name, folder, [], record=read_record(folder))
     files = _outputs_among(method, _matched_files(method, benchmark), photos)
     reworded = 0
     for edit, variant, path in _expected(method, benchmark, _by_variant(method, files)):

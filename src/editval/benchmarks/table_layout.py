@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import PurePosixPath
 
-from editval.benchmarks.layout import Match, splits, variant_name
+from editval.benchmarks.layout import Match, splits
 from editval.imaging.formats import without_image_suffix
 from editval.model.edits import Edit
+from editval.model.variants import variant_name
 from editval.support.names import file_name, fold_id, nearest
 
 #: Looking for a near name takes too long in a longer list.

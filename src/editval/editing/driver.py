@@ -115,7 +115,7 @@ class EditRun:
                 str(benchmark.output_path(edit, name)), edit, prompts[edit], derive_seed(seed, *edit.identity), settings
             )
             for edit in benchmark.edits
-            for name, (settings, seed) in variants.items()
+            for name, (settings, seed, _) in variants.items()
         ]
         record = MethodRecord(
             editor=hide(spec.title),
@@ -124,6 +124,7 @@ class EditRun:
             swept=swept,
             seeds=self.sweep.seeds,
             variants=list(variants),
+            variant_settings={name: variant.telling for name, variant in variants.items()},
             prompts_version=self.wording.version,
             templates=self.wording.templates,
             editval=version("editval"),

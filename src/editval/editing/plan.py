@@ -9,21 +9,20 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
 
-from editval.benchmarks.layout import variant_name
-from editval.editors.command import setting_text
 from editval.editors.tasks import RESERVED, Task
+from editval.model.variants import MAX_NAME, Settings, name_of
 from editval.support.errors import InputError
 from editval.support.fingerprint import digest_json
-from editval.support.names import file_name
 
 MAX_VARIANTS = 1000
 MAX_SETTING_LENGTH = 10_000
-_MAX_VARIANT_LENGTH = 120
 
 
 class Variant(NamedTuple):
-    settings: dict[str, Any]
+    settings: Settings
     seed: int
+    #: The swept values, with secrets hidden.
+    telling: Settings
 
 
 @dataclass(frozen=True)
@@ -67,20 +66,11 @@ class Sweep:
         for *values, seed in product(*self.settings.values(), self.seeds):
             settings = dict(zip(self.settings, values, strict=True))
             telling = {key: hide(value) for key, value in (settings | {"seed": seed}).items() if key in named}
-            name = _name(telling, min(room, _MAX_VARIANT_LENGTH))
+            name = name_of(telling, min(room, MAX_NAME))
             if name in variants:
                 raise InputError(f"two variants would both be called {name!r}; give each a folder of its own")
-            variants[name] = Variant(settings, seed)
+            variants[name] = Variant(settings, seed, telling)
         return variants
-
-
-def _name(values: dict[str, Any], room: int) -> str:
-    """As `score` reads it back from a file name. Where that loses part of a value, a digest tells it apart."""
-    spelt = "_".join(f"{name}={setting_text(value)}" for name, value in values.items())
-    name = variant_name(file_name(re.sub(r"[^\w.=+-]", "_", spelt, flags=re.ASCII)))
-    if name == re.sub(r"(?<!=)-", "_", spelt) and len(name) <= room and not name.endswith("unedited"):
-        return name
-    return variant_name(f"{name[: room - 7]}_{digest_json(values)[:6]}")
 
 
 def parse_settings(texts: Iterable[str]) -> dict[str, list[Any]]:

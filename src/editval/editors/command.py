@@ -1,6 +1,5 @@
 """An editor that is a command line. It is split into words once and run without a shell, so a prompt stays one word."""
 
-import json
 import os
 import re
 import shutil
@@ -13,6 +12,7 @@ from editval.editors.function import row_picture
 from editval.editors.spec import EditorSpec, split_command
 from editval.editors.tasks import ROW_VALUES, TEXTS, EditFailedError, Loaded, Made, Task
 from editval.imaging.decode import decode, encode, read_bytes
+from editval.model.variants import setting_text
 from editval.support.errors import InputError, UnreadableImageError
 from editval.support.names import did_you_mean
 from editval.support.placeholders import fill, placeholders
@@ -71,10 +71,6 @@ def checked_png(data: bytes) -> bytes:
     """An image file as a PNG. One that is a PNG already stays as it is."""
     image = decode(data)
     return data if data.startswith(b"\x89PNG") else encode(image)
-
-
-def setting_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
 
 
 def ending(status: int) -> str:

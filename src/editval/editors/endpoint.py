@@ -5,10 +5,11 @@ from pathlib import Path
 
 import httpx2
 
-from editval.editors.command import checked_png, setting_text
+from editval.editors.command import checked_png
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Loaded, Made, Task
 from editval.imaging.decode import decode, encode
+from editval.model.variants import setting_text
 from editval.support import http
 from editval.support.errors import UnreadableImageError
 

@@ -7,11 +7,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from editval.model.records import Record
+from editval.model.variants import Settings
 
 RECORD_FILE = "editval-method.json"
 RECORD_FORMAT = "editval-method"
 #: Version 1 has only edits of nested lists, and neither `rows` nor the sizes of its outputs.
-RECORD_VERSION = 2
+#: Version 2 lacks `variant_settings`, which is derived on reading.
+RECORD_VERSION = 3
 _NAMES_SHOWN = 5
 
 
@@ -52,6 +54,7 @@ class MethodRecord(Record):
     swept: list[str]
     seeds: list[int]
     variants: list[str]
+    variant_settings: dict[str, Settings] = Field(default_factory=dict)
     prompts_version: str
     templates: dict[str, dict[str, str]] = Field(default_factory=dict)
     seconds_per_edit: float | None = None
@@ -102,13 +105,14 @@ class MethodRecord(Record):
         )
 
     def joined(self, new: "MethodRecord") -> "MethodRecord":
+        tables = ("photos", "prompts", "rows", "variant_settings")
         lists = ("code_digests", "seeds", "variants", "edits")
         update: dict[str, Any] = {name: _union(getattr(self, name), getattr(new, name)) for name in lists}
         update["settings"] = {
             name: _union(value, new.settings[name]) if name in self.swept else value
             for name, value in self.settings.items()
         }
-        update |= {name: getattr(self, name) | getattr(new, name) for name in ("photos", "prompts", "rows")}
+        update |= {name: getattr(self, name) | getattr(new, name) for name in tables}
         update["outputs"] = new.outputs | self.outputs
         return new.model_copy(update=update | {"details": self.details})
 

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from editval.model.method_record import RECORD_FILE, RECORD_VERSION, MethodRecord
 from editval.model.records import first_problem
+from editval.model.variants import settings_by_variant
 from editval.store.guards import check_version
 from editval.support.errors import InputError
 from editval.support.textfiles import read_json
@@ -29,4 +30,5 @@ def read_record(folder: Path) -> MethodRecord | None:
     for name in record.outputs:
         if Path(name).anchor or ".." in Path(name).parts or not name.endswith(".png"):
             raise InputError(f"{path} is damaged: {name!r} is not an image in this folder")
+    record.variant_settings = settings_by_variant(record.variants, dict(record))
     return record

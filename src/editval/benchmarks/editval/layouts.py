@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from editval.benchmarks.layout import Match, splits, variant_name
+from editval.benchmarks.layout import Match, splits
 from editval.benchmarks.source_copies import SOURCE_COPIES
 from editval.model.edits import Edit
+from editval.model.variants import variant_name
 from editval.support.names import file_name, fold, fold_id, nearest
 from editval.vocabulary.edit_types import EDIT_TYPES
 
