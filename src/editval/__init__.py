@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from editval.api.score import score
     from editval.api.scorer import Scorer
     from editval.api.validate import validate
+    from editval.judges.base import Judge
     from editval.store.runs import Run
     from editval.support.errors import EditValError, InputError
 
 __all__ = [
     "EditValError",
     "InputError",
+    "Judge",
     "Run",
     "Scorer",
     "compare",
@@ -32,6 +34,7 @@ __all__ = [
 _HOMES = {
     "EditValError": "support.errors",
     "InputError": "support.errors",
+    "Judge": "judges.base",
     "Run": "store.runs",
     "Scorer": "api.scorer",
     "compare": "api.compare",

@@ -19,7 +19,7 @@ from editval.model.records import Manifest, ScoreRow
 from editval.scoring.controls import make_controls
 from editval.scoring.manifest import describe_method, describe_photos, make_manifest
 from editval.scoring.metrics import Measurer
-from editval.scoring.observe import Models
+from editval.scoring.models import Models
 from editval.scoring.run import score_rows
 from editval.stats.measures import measure_name
 from editval.stats.summary import make_summary
@@ -166,7 +166,11 @@ def _warn_before(methods: Sequence[Method], earlier: Manifest | None, manifest: 
         _warn_each(method.name, strays)
     if earlier is not None and earlier.complete:
         dropped = {method.name for method in earlier.methods if not method.control} - {m.name for m in methods}
-        if dropped or earlier.protocol != manifest.protocol or earlier.benchmark.sha256 != manifest.benchmark.sha256:
+        if (
+            dropped
+            or earlier.protocol.identity != manifest.protocol.identity
+            or earlier.benchmark.sha256 != manifest.benchmark.sha256
+        ):
             log.warning("%s holds a run of other methods, edits or protocol; this run replaces it when it ends", folder)
 
 

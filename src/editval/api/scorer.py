@@ -1,6 +1,5 @@
 """`editval.Scorer`: the judge of `editval score`, on images in memory."""
 
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,13 +13,15 @@ from editval.api.benchmark import StrPath
 from editval.api.judging import checked_device, make_panel
 from editval.imaging.decode import encode, read_bytes
 from editval.imaging.from_memory import as_image
+from editval.judges.base import Case
 from editval.model.edits import Edit
 from editval.model.records import ScoreRow, Status
-from editval.model.verdicts import Case, Failure, Outcome, Verdict
-from editval.scoring.resident import ResidentModels, TrainingCache
+from editval.model.verdicts import Digests, Failure, Outcome, Verdict
+from editval.scoring.models import Models
+from editval.scoring.observe import preload
 from editval.scoring.reward import reward
 from editval.scoring.run import outcome_fields
-from editval.scoring.workspace import ScoringWorkspace
+from editval.scoring.workspace import ScoringWorkspace, TrainingCache
 from editval.support.errors import InputError
 from editval.support.events import log, no_progress
 from editval.support.fingerprint import digest_bytes
@@ -88,12 +89,11 @@ class Scorer:
         device: str = "auto",
     ) -> None:
         self._panel = make_panel(protocol, judge, judge_url, judge_model, judge_concurrency, rubric, preservation)
-        self._models = ResidentModels(checked_device(device))
+        self._models = Models(checked_device(device), resident=True)
         self._features: OrderedDict[str, bytes] = OrderedDict()
         self._warned: set[str] = set()
-        self._turn = threading.Lock()
-        if local := self._panel.local_judge:
-            self._models.load(local)
+        for local in self._panel.local_judges:
+            preload(local, self._models)
 
     def __call__(self, source: Picture, edited: Picture, instruction: str | Edit) -> Judgement:
         """Judge one output.
@@ -146,17 +146,16 @@ class Scorer:
                 pictures[digests.setdefault(id(picture), digest_bytes(data))] = data
             return digests[id(picture)]
 
-        cases = [
-            Case(_as_edit(instruction), digest_of(source, "source", number), digest_of(edited, "output", number))
-            for number, (source, edited, instruction) in enumerate(zip(sources, outputs, instructions, strict=True))
-        ]
-        outcomes: dict[Case, Outcome] = {}
-        for case in cases:
-            if reason := self._panel.judge.unsupported(case.edit):
-                outcomes[case] = Failure(reason, "unsupported")
-        with self._turn, TrainingCache(self._features) as cache:
-            pending = [case for case in dict.fromkeys(cases) if case not in outcomes]
-            outcomes |= self._panel.outcomes(pending, ScoringWorkspace(pictures, cache, self._models, no_progress))
+        with TrainingCache(self._features) as cache:
+            workspace = ScoringWorkspace(pictures, cache, self._models, no_progress)
+            cases = [
+                Case(_as_edit(text), Digests(digest_of(source, "source", n), digest_of(edited, "output", n)), workspace)
+                for n, (source, edited, text) in enumerate(zip(sources, outputs, instructions, strict=True))
+            ]
+            outcomes: dict[Case, Outcome] = {
+                case: Failure(reason, "unsupported") for case in cases if (reason := self._panel.unsupported(case.edit))
+            }
+            outcomes |= self._panel.outcomes([case for case in dict.fromkeys(cases) if case not in outcomes], workspace)
         return [self._judgement(case, outcomes[case]) for case in cases]
 
     def _judgement(self, case: Case, outcome: Outcome) -> Judgement:

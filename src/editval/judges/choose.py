@@ -1,11 +1,11 @@
 """From the options of `editval score` to a judge."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from editval.judges.base import Judge
+from editval.judges.custom import OwnJudge, own_judge
 from editval.judges.local import Preserver
 from editval.support.errors import InputError
 from editval.support.names import resolve
@@ -22,7 +22,7 @@ MAX_CONCURRENCY = 256
 @dataclass(frozen=True)
 class JudgeOptions:
     protocol: str = "standard"
-    function: str | Callable[..., Any] | None = None
+    function: OwnJudge | None = None
     url: str | None = None
     model: str | None = None
     concurrency: int = 4
@@ -55,9 +55,7 @@ def choose_judge(options: JudgeOptions) -> tuple[Judge, Preserver | None]:
     if options.function is not None:
         if hosted:
             raise InputError("give either --judge or --judge-url, not both")
-        from editval.judges.function import FunctionJudge
-
-        return FunctionJudge(options.function), _standard() if options.preservation else None
+        return own_judge(options.function), _standard() if options.preservation else None
     if hosted:
         return _hosted(protocol, options), None if options.preservation is False else _standard()
     local = _standard()

@@ -5,17 +5,15 @@ Frozen. It exists to compare with earlier work, so nothing here is to be correct
 """
 
 import math
-from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from editval.judges.base import Workspace
-from editval.judges.local import Embeddings, ModelInput, Observation, Observer, Observing, Picture, Text, decide_all
+from editval.judges.local import Embeddings, LocalJudge, ModelInput, Observation, Observer, Observing, Picture, Text
 from editval.model.arrays import Features
 from editval.model.boxes import Box
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
-from editval.model.verdicts import Case, Mark, Outcome, Verdict
+from editval.model.verdicts import Mark, Verdict
 from editval.vision.models import CHECKPOINTS
 from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
@@ -24,7 +22,7 @@ _LEAST_SHIFT = 200  # pixels
 _COMPARED_WITH_SOURCE = ("position_replacement", "size")
 
 
-class Legacy:
+class Legacy(LocalJudge):
     info = ProtocolInfo(name="2023", version=1, models=dict([CHECKPOINTS["owl"]]))
     observer_version = "2023/1"
 
@@ -35,9 +33,6 @@ class Legacy:
         if not edit.edit_type:
             return "the 2023 rules need a class, an edit type and a target"
         return None if edit.edit_type in PUBLISHED_TYPES else f"the 2023 rules do not cover {edit.edit_type}"
-
-    def judge(self, cases: Sequence[Case], workspace: Workspace) -> Mapping[Case, Outcome]:
-        return decide_all(self, workspace.observe(self, cases))
 
     def texts(self, edit: Edit) -> list[Text]:
         return [_query(name) for name in _names(edit).values()]

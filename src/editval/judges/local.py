@@ -4,17 +4,18 @@ It observes, then decides. Observing is a generator that yields model inputs and
 scoring can batch and cache them. Deciding is a pure function of the small `Observation` that results.
 """
 
-from collections.abc import Generator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 from PIL import Image
 
+from editval.judges.base import BuiltInJudge, Case
 from editval.model.arrays import Features, Floats
 from editval.model.boxes import WHOLE, Box
 from editval.model.edits import Edit
-from editval.model.records import ProtocolInfo
-from editval.model.verdicts import Case, Failure, Mark, Outcome, Preservation, Verdict
+from editval.model.verdicts import Failure, Mark, Outcome, Preservation
 from editval.vision.models import ModelKey
 
 T = TypeVar("T")
@@ -54,32 +55,35 @@ class Observer(Protocol):
     def __call__(self, edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]: ...
 
 
-class LocalJudge(Protocol):
+class LocalJudge(BuiltInJudge, ABC):
     """Holds no model, and imports without torch or SciPy."""
 
-    @property
-    def info(self) -> ProtocolInfo: ...
+    several_sources = False
 
     @property
+    @abstractmethod
     def observer_version(self) -> str:
         """Changes whenever the same images could be observed differently. Part of the cache key."""
 
+    @abstractmethod
     def observer(self) -> Observer: ...
 
+    @abstractmethod
     def texts(self, edit: Edit) -> list[Text]: ...
 
-    def decide(self, edit: Edit, seen: Observation) -> Verdict: ...
+    @abstractmethod
+    def decide(self, edit: Edit, seen: Observation) -> Outcome: ...
+
+    def judge(self, cases: Sequence[Case]) -> list[Outcome]:
+        observed = cases[0].workspace.observe(self, cases)
+        return [seen if isinstance(seen := observed[case], Failure) else self.decide(case.edit, seen) for case in cases]
 
 
-class Preserver(LocalJudge, Protocol):
+class Preserver(LocalJudge):
     """A local judge that also measures what an edit damaged, whichever judge gave the verdict."""
 
+    @abstractmethod
     def can_measure(self, edit: Edit) -> bool: ...
 
+    @abstractmethod
     def preservation(self, edit: Edit, seen: Observation, applied: bool) -> Preservation: ...
-
-
-def decide_all(judge: LocalJudge, observed: Mapping[Case, Observation | Failure]) -> dict[Case, Outcome]:
-    return {
-        case: seen if isinstance(seen, Failure) else judge.decide(case.edit, seen) for case, seen in observed.items()
-    }

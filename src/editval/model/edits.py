@@ -1,7 +1,7 @@
-"""One edit: a photo and an instruction, and what the instruction means where the list says so."""
+"""One edit: its pictures, an instruction, and what the instruction means where the list says so."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
 from editval.support.fingerprint import digest_json
@@ -15,7 +15,8 @@ class Edit:
     """One instruction for one photo. `id` is unique in its list.
 
     `class_name`, `edit_type`, `to` and `from_state` say what the instruction means, and are "" where the list does not.
-    An edit of a nested list takes its id from them, and its type as its category.
+    An edit of a nested list takes its id from them, and its type as its category. `image_id`, `more_images`, `mask`
+    and `reference` are keys of its benchmark's `photos`.
     """
 
     class_name: str = ""
@@ -27,10 +28,19 @@ class Edit:
     id: str = ""
     instruction: str = ""
     category: str = ""
+    #: The input pictures after the first.
+    more_images: tuple[str, ...] = ()
+    #: The region to edit and the right result, or "".
+    mask: str = ""
+    reference: str = ""
+    #: The id of the edit whose output is this one's source. `image_id` is then the photo that the chain began with.
+    previous: str = ""
     source_caption: str = field(default="", compare=False)
     target_caption: str = field(default="", compare=False)
     #: The subsets of its benchmark that it belongs to. An average may be over one of them.
     tags: tuple[str, ...] = field(default=(), compare=False)
+    #: The list's other columns.
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", self.id or nested_id(self.key))
@@ -39,6 +49,11 @@ class Edit:
     @property
     def key(self) -> EditKey:
         return (self.class_name, self.edit_type, self.image_id, self.to)
+
+    @property
+    def pictures(self) -> tuple[str, ...]:
+        """The ids of its input pictures, mask and reference."""
+        return tuple(filter(None, (self.image_id, *self.more_images, self.mask, self.reference)))
 
     @property
     def is_nested(self) -> bool:
@@ -66,11 +81,15 @@ def nested_id(key: EditKey) -> str:
 
 
 def list_digest(edits: Iterable[Edit]) -> str:
-    """Of a list's content, whatever its order and file format."""
+    """Of a list's content, whatever its order and file format. Masks, references and captions are not part of it.
+
+    Only some measures use those, and they are compared where one does.
+    """
 
     def content(edit: Edit) -> tuple[str, ...]:
         written = () if edit.is_nested else (edit.id, edit.instruction, edit.category)
-        return (*edit.key, edit.from_state, *written)
+        inputs = (edit.previous, *edit.more_images) if edit.previous or edit.more_images else ()
+        return (*edit.key, edit.from_state, *written, *inputs)
 
     return digest_json(sorted(map(content, edits)))
 

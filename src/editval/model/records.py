@@ -3,21 +3,31 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, computed_field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, computed_field, model_validator
 
 from editval.model.edits import Edit, nested_id
+from editval.support.errors import InputError
 
 RUN_FORMAT = "editval-run"
-RUN_FORMAT_VERSION = 2
+RUN_FORMAT_VERSION = 3
 
 Status = Literal["scored", "missing", "unreadable", "unsupported", "error"]
 #: The statuses of an output that the editor failed to give.
 FAILURES = ("missing", "unreadable")
 Share = Annotated[float, Field(ge=0, le=1)]
+#: The parts of an edit that only some judges and metrics use.
+Extra = Literal["mask", "reference", "source_caption", "target_caption"]
 
 
 class Record(BaseModel):
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True, allow_inf_nan=False)
+
+
+class Citation(Record):
+    #: As it stands in a sentence: "Basu et al., 2023".
+    text: str
+    key: str = ""
+    bibtex: str = ""
 
 
 class MarkedBox(Record):
@@ -39,6 +49,13 @@ class EditRecord(Record):
     image_id: str
     from_state: str = Field("", validation_alias="from", serialization_alias="from")
     to: str = ""
+    more_images: tuple[str, ...] = ()
+    mask: str = ""
+    reference: str = ""
+    previous: str = ""
+    source_caption: str = ""
+    target_caption: str = ""
+    columns: dict[str, str] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _named_by_its_meaning(self) -> Self:
@@ -49,8 +66,7 @@ class EditRecord(Record):
 
     @property
     def edit(self) -> Edit:
-        meaning = (self.class_name, self.edit_type, self.image_id, self.to, self.from_state)
-        return Edit(*meaning, id=self.id, instruction=self.instruction, category=self.category)
+        return Edit(**{name: getattr(self, name) for name in EditRecord.model_fields})
 
     @classmethod
     def of(cls, edit: Edit, **others: Any) -> Self:
@@ -63,6 +79,7 @@ class ScoreRow(EditRecord):
     method: str
     variant: str = ""
     status: Status
+    #: None without a verdict, and from a judge that gives only grades.
     applied: bool | None = None
     #: The judge's probability that its verdict is right: 0.5 is a toss-up.
     confidence: Share | None = None
@@ -84,10 +101,15 @@ class ScoreRow(EditRecord):
     #: The output, relative to its method's folder.
     file: str | None = None
     sha256: str | None = None
+    #: For a turn of a chain, the output that was its source, relative to the method's folder.
+    source_file: str | None = None
+    #: Whether the judge's accuracy on this kind of edit is unknown.
+    unvalidated: bool = False
 
     @model_validator(mode="after")
     def _verdict_only_when_scored(self) -> Self:
-        if (self.status == "scored") != (self.applied is not None):
+        graded_only = self.status == "scored" and self.metrics
+        if (self.status == "scored") != (self.applied is not None) and not graded_only:
             raise ValueError("`applied` must be true or false when the status is `scored`, and null otherwise")
         return self
 
@@ -144,6 +166,9 @@ class Grouping(Record):
 
 class BenchmarkInfo(Record):
     name: str
+    #: What a paper calls a published benchmark, such as "the EditVal benchmark", and whom it cites for it.
+    title: str = ""
+    citation: Citation | None = None
     #: Whether it is EditVal's published list.
     official: bool
     #: Of the whole list's content, so that neither its layout nor a selection changes it.
@@ -152,6 +177,7 @@ class BenchmarkInfo(Record):
     #: The `types`, `classes` and `limit` that were asked for.
     selection: dict[str, Any] = Field(default_factory=dict)
     edits: list[EditRecord]
+    #: Every picture of the selected edits, by its id: inputs, masks and references.
     photos: dict[str, Photo]
     grouping: Grouping = Field(default_factory=Grouping)
     #: For each tag, the ids of the selected edits that have it.
@@ -172,15 +198,23 @@ class MetricInfo(Record):
     checkpoint: str | None = None
     #: What the output was compared with, in words.
     compared_with: str | None = None
+    uses: list[Extra] = Field(default_factory=list)
 
 
 class ProtocolInfo(Record):
-    """Runs are ranked together only when these are equal."""
+    """A judge as a run records it. Runs are ranked together only when their `identity` is equal."""
 
     name: str
     version: int
-    #: "local", "endpoint:" and the model's name, or "function:" and the function's.
+    #: "local", or a kind and a name: "endpoint:" or "model:" and the model's, "function:" and the function's, or
+    #: "custom:" and the identity of a user's `Judge`.
     judge: str = "local"
+    #: Whether it says if an edit was applied. If not, it gives only grades.
+    verdicts: bool = True
+    uses: list[Extra] = Field(default_factory=list)
+    #: What a paper calls a published protocol, such as "the VIEScore protocol", and whom it cites for it.
+    description: str = ""
+    citation: Citation | None = None
     #: Checkpoint name to revision.
     models: dict[str, str] = Field(default_factory=dict)
     #: A digest of the judge's own fitted weights, wording or code.
@@ -195,6 +229,23 @@ class ProtocolInfo(Record):
     similarity_model: str | None = None
     unvalidated_types: list[str] = Field(default_factory=list)
 
+    @property
+    def identity(self) -> str:
+        """All but what only describes it, which earlier releases did not store."""
+        describing = {"description": True, "citation": True, "uses": True, "grades": {"__all__": {"uses"}}}
+        return self.model_dump_json(exclude=describing)  # type: ignore[arg-type]
+
+
+class Imported(Record):
+    """Results that a benchmark's own scripts wrote. editval saw none of their pictures."""
+
+    #: The files' names.
+    files: list[str]
+    #: The figures that the scripts' own arithmetic gives, by their titles.
+    script_figures: dict[str, float] = Field(default_factory=dict)
+    #: Why they differ from editval's, where they do.
+    notes: list[str] = Field(default_factory=list)
+
 
 class MethodInfo(Record):
     name: str
@@ -202,6 +253,9 @@ class MethodInfo(Record):
     control: bool = False
     #: What `editval edit` recorded: editor, settings, prompts, seeds and times.
     generation: dict[str, Any] | None = None
+    #: The settings that tell its variants apart, "seed" among them, by the variants' names.
+    variants: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
+    imported: Imported | None = None
     unmatched: list[str] = Field(default_factory=list)
 
 
@@ -219,6 +273,15 @@ class Manifest(Record):
     device: str | None = None
     #: Package name to version, `editval` and `python` among them.
     packages: dict[str, str] = Field(default_factory=dict)
+
+
+def check_measure_names(names: Iterable[str]) -> None:
+    """Grades and metrics become columns beside a row's own fields."""
+    taken = {*ScoreRow.model_fields, "p_applied", "class", "from"}
+    for name in names:
+        if name in taken:
+            raise InputError(f"a run already has a measure called {name!r}; give each grade and metric its own name")
+        taken.add(name)
 
 
 def first_problem(error: ValidationError) -> str:

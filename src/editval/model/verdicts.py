@@ -5,15 +5,21 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from editval.model.boxes import Box
-from editval.model.edits import Edit
 
 
-class Case(NamedTuple):
-    """An edit with the instruction that the editor was given, and the digests of its source and of one output."""
+class Digests(NamedTuple):
+    """Of the pictures that one output is judged with. "" is a picture that the edit does not have."""
 
-    edit: Edit
     source: str
     edited: str
+    #: The input pictures after the first.
+    more: tuple[str, ...] = ()
+    mask: str = ""
+    reference: str = ""
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.source, *self.more)
 
 
 class Mark(NamedTuple):
@@ -36,9 +42,10 @@ class Preservation:
 
 @dataclass(frozen=True)
 class Verdict:
-    applied: bool
+    #: None from a judge that gives only grades.
+    applied: bool | None
     #: The judge's probability that `applied` is right: 0.5 is a toss-up.
-    confidence: float
+    confidence: float | None
     reason: str
     marks: tuple[Mark, ...] = ()
     #: The measurements behind the verdict.
@@ -50,6 +57,8 @@ class Verdict:
     #: What the user should be told about this output, such as that only one of its panels was judged.
     warning: str = ""
     preservation: Preservation | None = None
+    #: Whether the judge's accuracy on this kind of edit is unknown.
+    unvalidated: bool = False
 
 
 class Failure(NamedTuple):

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from editval.judges.local import ModelInput, Observation, Text
 from editval.model.arrays import Floats
 from editval.model.boxes import Box
-from editval.model.verdicts import Case, Failure, Mark
+from editval.model.edits import Edit
+from editval.model.verdicts import Digests, Failure, Mark
 from editval.vision.models import CHECKPOINTS, PREPROCESSING, ModelKey
 
 
@@ -14,7 +15,7 @@ from editval.vision.models import CHECKPOINTS, PREPROCESSING, ModelKey
 class Job:
     """Cases that share a source photo, with all that a worker needs to observe them."""
 
-    cases: list[Case]
+    cases: list[tuple[Edit, Digests]]
     files: dict[str, bytes]
     texts: dict[Text, Floats]
     #: Digests whose features later jobs or runs will want, and those features as far as they are cached.
@@ -23,7 +24,7 @@ class Job:
 
 
 @dataclass
-class Result:
+class JobResult:
     outcomes: list[Observation | Failure] = field(default_factory=list)
     features: dict[str, bytes] = field(default_factory=dict)
     device: str = ""

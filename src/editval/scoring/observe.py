@@ -2,23 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
+from editval.judges.base import Case
 from editval.judges.local import LocalJudge, Observation, Text
 from editval.model.arrays import Floats
-from editval.model.verdicts import Case, Failure
+from editval.model.verdicts import Failure
 from editval.scoring.jobs import Job, dump_outcome, load_outcome, text_key
+from editval.scoring.models import Models
 from editval.store.cache import Cache
 from editval.support.events import Progress
 from editval.support.fingerprint import digest_bytes
-from editval.support.pools import Pool, on_threads
-from editval.vision.models import PREPROCESSING
+from editval.support.pools import Pool
+from editval.vision.models import CHECKPOINTS, PREPROCESSING
 
 #: A job is what a kill can lose, and an accelerator's largest batch.
 _JOB_CASES = 16
@@ -34,33 +34,6 @@ class Pictures(Protocol):
     def check_source(self, digest: str) -> None: ...
 
 
-@dataclass
-class Models:
-    """Where local models run. They are loaded for one `observe`, and let go after it."""
-
-    device: str = "auto"
-    ray: str | None = None
-    #: The device that they ran on. None while everything was cached.
-    used_device: str | None = None
-    cases_per_job: int = _JOB_CASES
-
-    @contextmanager
-    def pool(self, judge: LocalJudge, jobs: int) -> Iterator[Pool]:
-        if self.ray is not None:
-            from editval.support.ray_pool import ray_pool
-
-            with ray_pool(self.ray, partial(_worker, judge, self.device), self.device, jobs) as pool:
-                yield pool
-            return
-        from editval.scoring.worker import Worker
-
-        worker = Worker(judge, self.device).open(jobs)
-        try:
-            yield partial(on_threads, worker, lanes=worker.lanes)
-        finally:
-            worker.close()
-
-
 def observe(
     judge: LocalJudge, cases: Iterable[Case], pictures: Pictures, cache: Cache, models: Models, progress: Progress
 ) -> dict[Case, Observation | Failure]:
@@ -72,14 +45,18 @@ def observe(
     pending = [case for case in keys if case not in found]
     if not pending:
         return found
-    for source in dict.fromkeys(case.source for case in pending):
+    by_pair = {(case.edit, case.digests): case for case in pending}
+    for source in dict.fromkeys(case.digests.source for case in pending):
         pictures.check_source(source)
-    groups = _groups(pending, pictures, models.cases_per_job)
-    with models.pool(judge, len(groups)) as pool:
+    worker = judge.observer_version, partial(_worker, judge, models.resident)
+    # With the models at hand on a CPU, the outputs of one photo share out over the cores.
+    singly = models.resident and models.load(*worker).device == "cpu"
+    groups = _groups(pending, pictures, 1 if singly else _JOB_CASES)
+    with models.pool(*worker, len(groups)) as pool:
         texts = embed_texts({text for case in pending for text in judge.texts(case.edit)}, cache, pool, progress)
         progress("Scoring", len(found), len(keys))
         for job, result in pool(_jobs(judge, groups, pictures, texts, cache)):
-            outcomes = dict(zip(job.cases, result.outcomes, strict=True))
+            outcomes = dict(zip((by_pair[pair] for pair in job.cases), result.outcomes, strict=True))
             lasting = {
                 keys[case]: dump_outcome(outcome)
                 for case, outcome in outcomes.items()
@@ -95,13 +72,20 @@ def observe(
 def _key(stamp: str, case: Case) -> str:
     edit = case.edit
     asked = (edit.class_name, edit.edit_type, edit.from_state, edit.to, edit.instruction)
-    return digest_bytes(repr((stamp, *asked, case.source, case.edited)).encode())
+    return digest_bytes(repr((stamp, *asked, case.digests.source, case.digests.edited)).encode())
 
 
-def _worker(judge: LocalJudge, device: str) -> object:
+def preload(judge: LocalJudge, models: Models) -> None:
+    models.load(judge.observer_version, partial(_worker, judge, models.resident))
+
+
+def _worker(judge: LocalJudge, resident: bool, device: str) -> Any:
     from editval.scoring.worker import Worker
 
-    return Worker(judge, device).open()
+    worker = Worker(judge, device, keep_text_towers=resident)
+    if resident:
+        worker.load_models(key for key, (name, _) in CHECKPOINTS.items() if name in judge.info.models)
+    return worker
 
 
 def embed_texts(texts: set[Text], cache: Cache, pool: Pool, progress: Progress) -> dict[Text, Floats]:
@@ -126,11 +110,11 @@ def _groups(cases: list[Case], pictures: Pictures, most: int) -> list[list[Case]
     """
     by_source: dict[str, list[list[Case]]] = defaultdict(lambda: [[]])
     size = 0
-    for case in sorted(cases, key=lambda case: (case.source, case.edited)):
-        groups = by_source[case.source]
+    for case in sorted(cases, key=lambda case: (case.digests.source, case.digests.edited)):
+        groups = by_source[case.digests.source]
         if len(groups[-1]) == most or (groups[-1] and size > _JOB_BYTES):
             groups.append([])
-        size = (size if groups[-1] else 0) + pictures.size(case.edited)
+        size = (size if groups[-1] else 0) + pictures.size(case.digests.edited)
         groups[-1].append(case)
     return [group for turn in zip_longest(*by_source.values()) for group in turn if group]
 
@@ -139,12 +123,12 @@ def _jobs(
     judge: LocalJudge, groups: list[list[Case]], pictures: Pictures, texts: dict[Text, Floats], cache: Cache
 ) -> Iterator[Job]:
     """Made as they are drawn, so that each sees the features that earlier ones stored."""
-    uses = Counter(digest for group in groups for digest in {case.edited for case in group})
-    keep = {group[0].source for group in groups} | {digest for digest, count in uses.items() if count > 1}
+    uses = Counter(digest for group in groups for digest in {case.digests.edited for case in group})
+    keep = {group[0].digests.source for group in groups} | {digest for digest, count in uses.items() if count > 1}
     for group in groups:
-        digests = {group[0].source, *(case.edited for case in group)}
+        digests = {group[0].digests.source, *(case.digests.edited for case in group)}
         yield Job(
-            cases=group,
+            cases=[(case.edit, case.digests) for case in group],
             files={digest: pictures.data(digest) for digest in digests},
             texts={text: texts[text] for case in group for text in judge.texts(case.edit)},
             keep=digests & keep,

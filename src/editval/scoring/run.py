@@ -8,9 +8,10 @@ from typing import Any
 
 from editval.benchmarks.methods import Method, Output
 from editval.imaging.decode import read_bytes
+from editval.judges.base import Case
 from editval.model.records import FAILURES, MarkedBox, Photo, ScoreRow
-from editval.model.verdicts import Case, Failure, Outcome
-from editval.scoring.observe import Models
+from editval.model.verdicts import Digests, Failure, Outcome
+from editval.scoring.models import Models
 from editval.scoring.panel import Panel
 from editval.scoring.workspace import ScoringWorkspace
 from editval.store.cache import Cache
@@ -27,21 +28,24 @@ def score_rows(
 ) -> list[ScoreRow]:
     """A row for each expected output."""
     outputs = [(method, output) for method in methods for output in method.outputs]
-    refusals = {edit: panel.judge.unsupported(edit) for edit in {output.edit for _, output in outputs}}
+    refusals = {edit: panel.unsupported(edit) for edit in {output.edit for _, output in outputs}}
     digests = _digests(dict.fromkeys(o.path for _, o in outputs if o.path), progress)
     files = {photo.sha256: Path(str(photo.path)) for photo in photos.values()}
     files |= {digest: path for path, digest in digests.items() if isinstance(digest, str)}
 
     def case_of(output: Output) -> Case | None:
         digest = digests[output.path] if output.path and not refusals[output.edit] else None
-        return Case(output.edit, photos[output.edit.image_id].sha256, digest) if isinstance(digest, str) else None
+        if not isinstance(digest, str):
+            return None
+        edit = output.edit
+        source, mask, reference, *more = (
+            name and photos[name].sha256 for name in (edit.image_id, edit.mask, edit.reference, *edit.more_images)
+        )
+        return Case(edit, Digests(source, digest, tuple(more), mask, reference), workspace)
 
-    cases = [case_of(output) for _, output in outputs]
     with Cache() as cache:
         workspace = ScoringWorkspace(files, cache, models, progress)
-        if panel.judge.info.judge != "local":  # the local judge checks them when it has something to look at
-            for source in dict.fromkeys(case.source for case in cases if case):
-                workspace.check_source(source)
+        cases = [case_of(output) for _, output in outputs]
         outcomes = panel.outcomes(list(dict.fromkeys(filter(None, cases))), workspace)
 
     worst_grades = {grade.name: grade.worst for grade in panel.judge.info.grades if grade.worst is not None}
@@ -51,7 +55,7 @@ def score_rows(
         file = output.path and output.path.relative_to(method.folder).as_posix().encode(errors="replace").decode()
         fields: dict[str, Any]
         if case is not None:
-            fields = outcome_fields(outcome := outcomes[case]) | {"sha256": case.edited}
+            fields = outcome_fields(outcome := outcomes[case]) | {"sha256": case.digests.edited}
             if not isinstance(outcome, Failure) and outcome.warning:
                 warnings[method.name, outcome.warning].append(str(file))
         elif reason := refusals[output.edit]:
@@ -75,7 +79,7 @@ def outcome_fields(outcome: Outcome) -> dict[str, Any]:
         return {"status": outcome.status, "reason": " ".join(outcome.reason.split())}
     fields: dict[str, Any] = {"applied": outcome.applied, "confidence": outcome.confidence}
     if kept := outcome.preservation:
-        fields |= asdict(kept) | {"clean": outcome.applied and kept.preserved}
+        fields |= asdict(kept) | {"clean": None if outcome.applied is None else outcome.applied and kept.preserved}
     return {
         **{name: round(value, _DIGITS) if isinstance(value, float) else value for name, value in fields.items()},
         "status": "scored",
@@ -84,6 +88,7 @@ def outcome_fields(outcome: Outcome) -> dict[str, Any]:
         "evidence": outcome.evidence,
         "metrics": outcome.metrics,
         "asked": outcome.asked,
+        "unvalidated": outcome.unvalidated,
     }
 
 

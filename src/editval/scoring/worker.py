@@ -14,8 +14,9 @@ from editval.imaging.decode import decode
 from editval.imaging.views import cut
 from editval.judges.local import LocalJudge, ModelInput, Observation, Observing, Picture, Text
 from editval.model.arrays import Features, Floats
-from editval.model.verdicts import Case, Failure
-from editval.scoring.jobs import Job, Result, look_key
+from editval.model.edits import Edit
+from editval.model.verdicts import Digests, Failure
+from editval.scoring.jobs import Job, JobResult, look_key
 from editval.store.cache import pack, unpack
 from editval.support.errors import ModelError, UnreadableImageError
 from editval.vision import encoders, process
@@ -60,29 +61,29 @@ class Worker:
         for model in models:
             self._encoders.tower(model)
 
-    def __call__(self, job: Job | list[Text]) -> Result | list[Floats]:
+    def __call__(self, job: Job | list[Text]) -> JobResult | list[Floats]:
         process.use_threads(max(self._threads // self.lanes, 1))
         if not isinstance(job, Job):
             by_model = groupby(job, key=lambda text: text.model)
             return [v for model, texts in by_model for v in self._encoders.texts(model, [t.text for t in texts])]
         if not self._keep_text_towers:
             self._encoders.free_text_towers()
-        result = Result(device=self.device)
+        result = JobResult(device=self.device)
         batch = self._encoders.batch
 
         @lru_cache(maxsize=batch + 1)
         def picture(digest: str) -> Picture:
             return Picture(digest, decode(job.files[digest]))
 
-        def observing(case: Case) -> Observing[Observation]:
-            return (yield from self._observe(case.edit, picture(case.source), picture(case.edited), job.texts))
+        def observing(edit: Edit, digests: Digests) -> Observing[Observation]:
+            return (yield from self._observe(edit, picture(digests.source), picture(digests.edited), job.texts))
 
         for start in range(0, len(job.cases), batch):
-            result.outcomes += self._in_rounds([observing(p) for p in job.cases[start : start + batch]], job, result)
+            result.outcomes += self._in_rounds([observing(*p) for p in job.cases[start : start + batch]], job, result)
         return result
 
     def _in_rounds(
-        self, observers: list[Observing[Observation]], job: Job, result: Result
+        self, observers: list[Observing[Observation]], job: Job, result: JobResult
     ) -> list[Observation | Failure]:
         """Step the observers together, so that each round's looks make one batch."""
         outcomes: dict[int, Observation | Failure] = {}
@@ -106,7 +107,7 @@ class Worker:
             answers = {i: [futures[look_key(look)] for look in looks] for i, looks in asked.items()}
         return [outcomes[i] for i in range(len(observers))]
 
-    def _features(self, looks: list[ModelInput], job: Job, result: Result) -> dict[str, Future[Features]]:
+    def _features(self, looks: list[ModelInput], job: Job, result: JobResult) -> dict[str, Future[Features]]:
         """Encode the looks that are neither cached nor in another lane's hands."""
         futures: dict[str, Future[Features]] = {}
         new: dict[str, ModelInput] = {}

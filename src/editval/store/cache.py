@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self, get_args
 
 from editval.store.location import cache_dir
 from editval.support.errors import EditValError
@@ -17,8 +17,8 @@ from editval.support.errors import EditValError
 if TYPE_CHECKING:
     from editval.model.arrays import Features
 
-Kind = Literal["observations", "features", "texts", "replies"]
-KINDS: tuple[Kind, ...] = ("observations", "features", "texts", "replies")
+Kind = Literal["observations", "features", "texts", "replies", "verdicts"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 _DAY = 86400
 _KEYS_PER_QUERY = 500
 
@@ -77,11 +77,11 @@ class Cache:
     def prune(self, *, unused_days: int | None = None, max_bytes: int | None = None) -> int:
         """Drop what was not used lately, then as much as it takes to fit. Returns the number of entries dropped.
 
-        Features go first, being large and cheap to make again; replies last, since they were paid for.
+        Features go first, being large and cheap to make again; replies and verdicts last, as they cost most.
         """
         with self._explained():
             with self._db:
-                order = "kind != 'features', kind = 'replies', day"
+                order = "kind != 'features', kind IN ('replies', 'verdicts'), day"
                 rows = self._db.execute(f"SELECT rowid, day, size FROM entries ORDER BY {order}").fetchall()
                 doomed = {row for row, day, _ in rows if unused_days is not None and day <= _today() - unused_days}
                 left = sum(size for row, _, size in rows if row not in doomed)

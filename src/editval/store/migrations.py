@@ -1,6 +1,6 @@
 """Bringing what earlier releases stored up to today's formats, in memory. Files are never rewritten."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from editval.model.edits import Edit
@@ -10,11 +10,14 @@ from editval.vocabulary.edit_types import BY_EDIT_TYPE, EDIT_TYPES
 from editval.vocabulary.prompts import prompts_for
 
 
-def upgrade_run(manifest: Manifest, rows: Iterable[ScoreRow] = ()) -> None:
+def upgrade_run(manifest: Manifest, rows: Sequence[ScoreRow] = ()) -> None:
     """Version 1 knew nested lists only, and stored no instruction but in a method's record."""
-    if manifest.format_version > 1:
+    version, manifest.format_version = manifest.format_version, RUN_FORMAT_VERSION
+    if version < 3:  # the mark was kept by edit type, for the whole run
+        for row in rows:
+            row.unvalidated = row.status == "scored" and row.edit_type in manifest.protocol.unvalidated_types
+    if version > 1:
         return
-    manifest.format_version = RUN_FORMAT_VERSION
     manifest.benchmark.grouping = BY_EDIT_TYPE
     add_instructions(manifest.benchmark.edits)
     listed = {edit.id: edit.instruction for edit in manifest.benchmark.edits}

@@ -73,7 +73,7 @@ def split_function(target: str, role: str) -> tuple[str, str]:
     return match["place"], match["name"]
 
 
-def import_function(target: str, folder: Path, role: str) -> Callable[..., Any]:
+def import_function(target: str, folder: Path, role: str, also: type = type) -> Callable[..., Any]:
     place, name = split_function(target, role)
     path = (folder / Path(place).expanduser()).resolve() if place.endswith(".py") else None
     if path is not None and not path.is_file():
@@ -88,10 +88,10 @@ def import_function(target: str, folder: Path, role: str) -> Callable[..., Any]:
     try:
         function: Any = reduce(getattr, name.split("."), module)
     except AttributeError as error:
-        names = [key for key, value in vars(module).items() if inspect.isfunction(value)]
+        names = [key for key, value in vars(module).items() if inspect.isfunction(value) or inspect.isclass(value)]
         hint = did_you_mean(name, names) if names else "it defines no function"
         raise InputError(f"{place} has no {name!r}; {hint}") from error
-    if not callable(function):
+    if not callable(function) and not isinstance(function, also):
         raise InputError(f"{target} is of type {type(function).__name__}, not a function")
     return function  # type: ignore[no-any-return]
 

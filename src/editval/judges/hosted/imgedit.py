@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from editval.imaging.decode import encode
-from editval.judges.base import Workspace
+from editval.judges.base import Case, Workspace
 from editval.judges.hosted.grades import Grades, Scale
 from editval.judges.hosted.protocol import Parameters, Part, Question, image_part, text_part
 from editval.judges.hosted.replies import NoAnswerError, Reply, one_line
 from editval.judges.hosted.rubrics import IMGEDIT_TEXTS_DIGEST, filled
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
-from editval.model.verdicts import Case, Verdict
+from editval.model.verdicts import Verdict
 from editval.support.fingerprint import digest_json
 from editval.support.names import fold
 
@@ -58,9 +58,12 @@ class ImgEdit:
         text = filled(self._text(case.edit.category), case.edit.instruction)
 
         def content(workspace: Workspace) -> list[Part]:
-            return [text_part(text), *(_whole_file(digest, workspace) for digest in (case.source, case.edited))]
+            return [
+                text_part(text),
+                *(_whole_file(digest, workspace) for digest in (case.digests.source, case.digests.edited)),
+            ]
 
-        return [Question((NAME, VERSION, text, case.source, case.edited), content)]
+        return [Question((NAME, VERSION, text, case.digests.source, case.digests.edited), content)]
 
     def read(self, reply: Reply) -> Grades:
         lines = [re.sub(r"[*_`]", "", line).strip() for line in reply.text.splitlines()]

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from editval.judges.base import Workspace
+from editval.judges.base import BuiltInJudge, Case, Workspace
 from editval.judges.hosted.asking import Asker
 from editval.judges.hosted.chat import Chat, Usage
 from editval.judges.hosted.endpoint import Endpoint
 from editval.judges.hosted.protocol import HostedProtocol, Question
 from editval.judges.hosted.replies import NoAnswerError, Reply
 from editval.model.edits import Edit
-from editval.model.verdicts import Case, Failure, Outcome
+from editval.model.verdicts import Failure, Outcome
 from editval.support import http
 from editval.support.errors import UnreadableImageError
 from editval.support.events import log
@@ -25,7 +25,9 @@ from editval.support.pools import on_threads
 _DECODING_THREADS = 4
 
 
-class HostedJudge:
+class HostedJudge(BuiltInJudge):
+    several_sources = False
+
     def __init__(self, endpoint: Endpoint, protocol: HostedProtocol) -> None:
         self.info = protocol.info(endpoint.model)
         self._endpoint, self._protocol = endpoint, protocol
@@ -38,8 +40,9 @@ class HostedJudge:
     def unsupported(self, edit: Edit) -> str | None:
         return self._protocol.unsupported(edit)
 
-    def judge(self, cases: Sequence[Case], workspace: Workspace) -> Mapping[Case, Outcome]:
+    def judge(self, cases: Sequence[Case]) -> list[Outcome]:
         """Replies that answer are stored and never paid for twice. The others are errors, and are asked again."""
+        workspace = cases[0].workspace
         asked = {case: {self._key(q): q for q in self._protocol.questions(case)} for case in cases}
         replies: dict[str, Reply | Failure] = {}
         replies |= self._cached({key for questions in asked.values() for key in questions}, workspace)
@@ -49,13 +52,14 @@ class HostedJudge:
             key: question
             for case in open_cases
             for key, question in asked[case].items()
-            if key not in replies and case.edited not in unreadable
+            if key not in replies and case.digests.edited not in unreadable
         }
         replies |= self._ask(pending, len(replies), workspace)
         self._warn_of_mixed_snapshots(replies.values())
-        return {
-            case: unreadable.get(case.edited) or self._outcome([replies[key] for key in asked[case]]) for case in cases
-        }
+        return [
+            unreadable.get(case.digests.edited) or self._outcome([replies[key] for key in asked[case]])
+            for case in cases
+        ]
 
     def _key(self, question: Question) -> str:
         return digest_json([http.public_url(self._endpoint.address), self._endpoint.model, *question.identity])
@@ -117,9 +121,9 @@ def _unreadable(cases: Sequence[Case], workspace: Workspace) -> dict[str, Failur
             return Failure(str(error), "unreadable")
         return None
 
-    for source in dict.fromkeys(case.source for case in cases):
+    for source in dict.fromkeys(case.digests.source for case in cases):
         workspace.check_source(source)
-    outputs = dict.fromkeys(case.edited for case in cases)
+    outputs = dict.fromkeys(case.digests.edited for case in cases)
     return {digest: failure for digest, failure in on_threads(problem, outputs, _DECODING_THREADS) if failure}
 
 

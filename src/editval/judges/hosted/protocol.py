@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from editval.judges.base import Workspace
+from editval.judges.base import Case, Workspace
 from editval.judges.hosted.replies import Reply
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
-from editval.model.verdicts import Case, Verdict
+from editval.model.verdicts import Verdict
 
 #: One part of a chat message, as it is sent.
 Part = Mapping[str, object]

@@ -11,14 +11,14 @@ from typing import Any
 from PIL import Image
 
 from editval.imaging.decode import encode
-from editval.judges.base import Workspace
+from editval.judges.base import Case, Workspace
 from editval.judges.hosted.grades import Grades, Scale
 from editval.judges.hosted.protocol import Parameters, Part, Question, image_part, text_part
 from editval.judges.hosted.replies import NoAnswerError, Reply, one_line
 from editval.judges.hosted.rubrics import VIESCORE_FILE, VieScoreRubric, filled
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
-from editval.model.verdicts import Case, Verdict
+from editval.model.verdicts import Verdict
 from editval.support.fingerprint import digest_json
 
 NAME = "viescore"
@@ -83,12 +83,12 @@ class VieScore:
 
 def _question(text: str, case: Case, *, with_source: bool) -> Question:
     def content(workspace: Workspace) -> list[Part]:
-        source = workspace.image(case.source)
-        edited = workspace.image(case.edited).resize(source.size, Image.Resampling.BICUBIC)
+        source = workspace.image(case.digests.source)
+        edited = workspace.image(case.digests.edited).resize(source.size, Image.Resampling.BICUBIC)
         images = [source, edited] if with_source else [edited]
         return [text_part(text), *(image_part(encode(image, "JPEG"), "image/jpeg") for image in images)]
 
-    return Question((NAME, VERSION, text, with_source, case.source, case.edited), content)
+    return Question((NAME, VERSION, text, with_source, case.digests.source, case.digests.edited), content)
 
 
 def _scores_and_reasoning(text: str) -> tuple[Any, Any]:

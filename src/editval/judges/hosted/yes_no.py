@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from editval.imaging.decode import encode
-from editval.judges.base import Workspace
+from editval.judges.base import Case, Workspace
 from editval.judges.hosted.protocol import Parameters, Part, Question, image_part, text_part
 from editval.judges.hosted.replies import NoAnswerError, Reply
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
-from editval.model.verdicts import Case, Verdict
+from editval.model.verdicts import Verdict
 from editval.support.fingerprint import digest_json
 from editval.vocabulary.edit_types import EDIT_TYPES
 
@@ -63,9 +63,12 @@ class YesNo:
         text = _wording(case.edit.instruction)
 
         def content(workspace: Workspace) -> list[Part]:
-            return [*(_small_jpeg(workspace.image(digest)) for digest in (case.source, case.edited)), text_part(text)]
+            return [
+                *(_small_jpeg(workspace.image(digest)) for digest in (case.digests.source, case.digests.edited)),
+                text_part(text),
+            ]
 
-        return [Question((QUESTION_VERSION, text, case.source, case.edited), content)]
+        return [Question((QUESTION_VERSION, text, case.digests.source, case.digests.edited), content)]
 
     def read(self, reply: Reply) -> Answer:
         """The stated answer decides. The logprobs only say how sure it is."""

@@ -1,15 +1,13 @@
 """The `standard` protocol: a local judge of typed and free-text edits, with preservation."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import resources
 
 from pydantic import BaseModel
 
-from editval.judges.base import Workspace
-from editval.judges.local import Observation, Observer, Text, decide_all
+from editval.judges.local import Observation, Observer, Preserver, Text
 from editval.judges.standard import whole_output
 from editval.judges.standard.conditions import Condition, Weighed, conclude, confidence
 from editval.judges.standard.families.family import load_evidence
@@ -18,7 +16,7 @@ from editval.judges.standard.plan import plan_for
 from editval.judges.standard.understanding import understand
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
-from editval.model.verdicts import Case, Outcome, Preservation, Verdict
+from editval.model.verdicts import Preservation, Verdict
 from editval.support.fingerprint import digest_json
 from editval.vision.models import CHECKPOINTS
 from editval.vocabulary.prompts import PROMPTS_VERSION
@@ -56,7 +54,7 @@ def conditions_for(edit: Edit, seen: Observation) -> list[Condition | Weighed]:
 
 
 @dataclass(frozen=True)
-class Standard:
+class Standard(Preserver):
     fitted: Fitted = field(default_factory=_load_fitted)
 
     @cached_property
@@ -87,9 +85,6 @@ class Standard:
 
     def unsupported(self, edit: Edit) -> str | None:
         return understand(edit).refusal
-
-    def judge(self, cases: Sequence[Case], workspace: Workspace) -> Mapping[Case, Outcome]:
-        return decide_all(self, workspace.observe(self, cases))
 
     def texts(self, edit: Edit) -> list[Text]:
         return [text for step in plan_for(edit).steps for text in step.family.question(step.request).texts()]
