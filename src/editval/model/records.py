@@ -219,6 +219,8 @@ class ProtocolInfo(Record):
     models: dict[str, str] = Field(default_factory=dict)
     #: A digest of the judge's own fitted weights, wording or code.
     fingerprint: str | None = None
+    #: What else changes its answers, such as the temperature and the precision.
+    settings: dict[str, str] = Field(default_factory=dict)
     #: Whether a graded protocol had its published wording, and not a user's own.
     published_rubric: bool | None = None
     #: The grades that the judge gives. The last is the one that methods are ranked by.
