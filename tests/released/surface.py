@@ -2,6 +2,7 @@
 
 import inspect
 from importlib import import_module
+from operator import attrgetter
 
 import typer
 
@@ -20,19 +21,28 @@ FUNCTIONS = {
     "editval.api.submit": ("submit",),
     "editval.api.validate": ("validate",),
 }
+FUNCTIONS_2 = FUNCTIONS | {
+    "editval": (*FUNCTIONS["editval"], "compare", "figure", "validate", "Scorer", "Scorer.__call__", "Scorer.batch"),
+    "editval.api.study": (*FUNCTIONS["editval.api.study"], "create_from_run", "overrule"),
+}
 
 
-def describe_surface(study):
+def describe_surface(study, functions=FUNCTIONS_2):
     return {
         "names": sorted(editval.__all__),
         "functions": {
-            f"{module}.{name}": _arguments(getattr(import_module(module), name))
-            for module, names in FUNCTIONS.items()
+            f"{module}.{name}": _arguments(attrgetter(name)(import_module(module)))
+            for module, names in functions.items()
             for name in names
         },
         "flags": dict(_flags(typer.main.get_command(app), "editval")),
         "routes": _routes(study),
     }
+
+
+def attributes(**objects):
+    """The public attributes of what the functions return."""
+    return {name: sorted(word for word in dir(value) if word[0] != "_") for name, value in objects.items()}
 
 
 def _arguments(function):

@@ -1,12 +1,11 @@
 """What commit 77f4dc1 stored and offered still works. The files in `version_1/` are never rewritten."""
 
 import json
-import re
 import shutil
 from pathlib import Path
 
 import pytest
-from released.surface import describe_surface
+from released.promises import assert_kept, assert_surface_kept, gallery_ids, reported
 
 import editval
 from editval.api import study
@@ -14,8 +13,6 @@ from editval.api.compare import compare
 from editval.api.submit import submit
 
 STORED = Path(__file__).parent / "version_1"
-#: Corrected since: the interval of a continuous measure jumped when its mean reached a bound.
-CORRECTED = re.compile(r"/(subject_kept|rest_kept|dino_similarity|q[123])/(low|high)$")
 LISTED = {"edits": "edits.json", "images": "images"}
 
 
@@ -26,24 +23,6 @@ def stored(name):
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "project"))
-
-
-def assert_kept(then, now, place=""):
-    """Every field keeps its value. New fields may stand beside them."""
-    if isinstance(then, dict):
-        for name in then.keys() - {"format_version"}:
-            assert name in now, f"{place}/{name} is gone"
-            assert_kept(then[name], now[name], f"{place}/{name}")
-    elif isinstance(then, list):
-        assert len(now) == len(then), place
-        for number, pair in enumerate(zip(then, now, strict=True)):
-            assert_kept(*pair, f"{place}/{number}")
-    elif not CORRECTED.search(place):
-        assert now == (pytest.approx(then) if isinstance(then, float) else then), place
-
-
-def reported(*runs, **options):
-    return json.loads(editval.report(runs, "again", **options).with_name("report.json").read_text())
 
 
 def test_a_run_and_a_study_give_the_figures_that_they_gave(project):
@@ -69,10 +48,7 @@ def test_an_old_run_can_be_submitted_with_its_study(project):
 
 
 def test_links_into_a_gallery_survive_a_new_report_in_the_same_folder(project):
-    page = editval.report("run", "report", study="study")
-    script = page.with_name("gallery.js").read_text()
-    cards = json.loads(json.loads(re.search(r"JSON\.parse\((.*)\);", script)[1]))["edits"]
-    assert {card["id"] for card in cards} == set(stored("expected.json")["gallery_ids"])
+    assert gallery_ids(editval.report("run", "report", study="study")) == set(stored("expected.json")["gallery_ids"])
 
 
 def test_a_method_folder_resumes_with_the_same_seeds_and_prompts(project):
@@ -93,16 +69,4 @@ def test_an_old_method_folder_is_scored_into_an_old_run(project):
 
 
 def test_names_arguments_flags_and_routes_are_kept(project):
-    then, now = stored("surface.json"), describe_surface(Path("study"))
-    assert set(then["names"]) <= set(now["names"])
-    assert set(then["routes"]) <= set(now["routes"])
-    for command, flags in then["flags"].items():
-        assert set(flags) <= set(now["flags"][command]), command
-    for function, arguments in then["functions"].items():
-        was, are = (
-            {argument["name"]: argument for argument in given} for given in (arguments, now["functions"][function])
-        )
-        positional = [name for name in was if was[name]["positional"]]
-        assert [name for name in are if are[name]["positional"]][: len(positional)] == positional, function
-        assert was.keys() <= are.keys(), function
-        assert {name for name in are if are[name]["required"]} <= {name for name in was if was[name]["required"]}
+    assert_surface_kept(stored("surface.json"))

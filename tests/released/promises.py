@@ -1,0 +1,52 @@
+"""What a later release must keep of an earlier one's figures and surface."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from released.surface import describe_surface
+
+import editval
+
+#: Corrected since: the interval of a continuous measure jumped when its mean reached a bound.
+CORRECTED = re.compile(r"/(subject_kept|rest_kept|dino_similarity|q[123])/(low|high)$")
+
+
+def assert_kept(then, now, place=""):
+    """Every field keeps its value. New fields may stand beside them."""
+    if isinstance(then, dict):
+        for name in then.keys() - {"format_version"}:
+            assert name in now, f"{place}/{name} is gone"
+            assert_kept(then[name], now[name], f"{place}/{name}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), place
+        for number, pair in enumerate(zip(then, now, strict=True)):
+            assert_kept(*pair, f"{place}/{number}")
+    elif not CORRECTED.search(place):
+        assert now == (pytest.approx(then) if isinstance(then, float) else then), place
+
+
+def reported(*runs, **options):
+    return json.loads(editval.report(runs, "again", **options).with_name("report.json").read_text())
+
+
+def gallery_ids(page):
+    script = page.with_name("gallery.js").read_text()
+    return {card["id"] for card in json.loads(json.loads(re.search(r"JSON\.parse\((.*)\);", script)[1]))["edits"]}
+
+
+def assert_surface_kept(then):
+    now = describe_surface(Path("study"))
+    assert set(then["names"]) <= set(now["names"])
+    assert set(then["routes"]) <= set(now["routes"])
+    for command, flags in then["flags"].items():
+        assert set(flags) <= set(now["flags"][command]), command
+    for function, arguments in then["functions"].items():
+        was, are = (
+            {argument["name"]: argument for argument in given} for given in (arguments, now["functions"][function])
+        )
+        positional = [name for name in was if was[name]["positional"]]
+        assert [name for name in are if are[name]["positional"]][: len(positional)] == positional, function
+        assert was.keys() <= are.keys(), function
+        assert {name for name in are if are[name]["required"]} <= {name for name in was if was[name]["required"]}
