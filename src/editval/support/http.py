@@ -1,20 +1,19 @@
 """The HTTP client that downloads, hosted editors and hosted judges share."""
 
-import logging
 import math
 import random
+import re
 import time
+from dataclasses import KW_ONLY, dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
-import stamina
 from socksio import SOCKSError
 
-from editval.support.errors import InputError
+from editval.support.errors import EditValError, InputError
 from editval.support.events import log
-from editval.support.http_errors import HttpError, refusal, without_secrets
-
-__all__ = ["ATTEMPTS", "HttpError", "check_url", "client", "public_url", "request"]
 
 ATTEMPTS = 5
 #: A rate limit is waited out for this many seconds in all. Most quotas are by the minute.
@@ -27,9 +26,35 @@ _NOTICEABLE_WAIT = 10.0
 _LOOPBACK = ("localhost", "*.localhost", "127.0.0.0/8", "0.0.0.0", "[::1]")
 #: How a JSON Web Token starts. Azure takes those as a bearer only, and its own keys in `api-key`.
 _WEB_TOKEN = "eyJ"
+#: A server that asks for a longer pause is not waited for.
+MAX_RETRY_AFTER = 120.0
+_PASSING = {408, 425, 429, 500, 502, 503, 504, 529}
+_PAYMENT_REQUIRED, _TOO_MANY_REQUESTS = 402, 429
+_NO_CREDIT = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active")
+#: Google's `"retryDelay": "39s"`, OpenAI's "try again in 1.5s" and Azure's "retry after 20 seconds".
+_PAUSE_IN_BODY = re.compile(r"(?:retryDelay\W{1,6}|(?:try again|retry) (?:in|after) )(\d{1,9}(?:\.\d+)?) ?s", re.I)
+_SHOWN = 300
+#: A text of fewer characters may be part of an ordinary word.
+_SHORT = 8
 
-# Without a handler, Python would print stamina's bare event name on every retry.
-logging.getLogger("stamina").addHandler(logging.NullHandler())
+
+@dataclass(eq=False)
+class HttpError(EditValError):
+    """A request that failed for good. `status` is None when no whole reply came."""
+
+    message: str
+    status: int | None = None
+    _: KW_ONLY
+    #: Whether another attempt may succeed, and the seconds that the server asked to be left alone.
+    retry: bool = False
+    pause: float = 0.0
+    #: Whether every other request would fail too, as when the account has no credit left.
+    ends_run: bool = False
+    #: The server's own words, for a program to search: the parameter it blames, its code and its message.
+    said: str = ""
+
+    def __str__(self) -> str:
+        return self.message
 
 
 def client(timeout: float, api_key: str | None = None) -> httpx2.Client:
@@ -83,39 +108,31 @@ def request(
     """A successful reply, read in full. `options` are httpx2's: `json`, `data`, `files`, `headers`.
 
     Lost connections and busy servers get `attempts` tries, and a rate limit is waited out. A POST that timed out is
-    not sent again, as it may be running and billed.
+    not sent again, as it may be running and billed. Nothing is sent once the client is closed.
     """
     check_url(url)
-    waited = 0.0
+    waited = pause = 0.0
     while True:
+        for _ in range(steps := math.ceil(pause)):  # in short steps, so as not to hold up the exit after Ctrl-C
+            if not client.is_closed:
+                time.sleep(pause / steps)
+        if client.is_closed:
+            raise HttpError("interrupted")
         try:
-            for attempt in stamina.retry_context(
-                on=_backoff, attempts=attempts, timeout=None, wait_initial=_FIRST_PAUSE, wait_max=8, wait_jitter=0.25
-            ):
-                with attempt:
-                    response = _send(client, client.build_request(method, url, **options), max_bytes)
-            return response
+            return _send(client, client.build_request(method, url, **options), max_bytes)
         except HttpError as error:
-            if not error.is_rate_limit:
+            limited = error.status == _TOO_MANY_REQUESTS
+            attempts -= not limited
+            if not error.retry or not attempts:
                 raise
-            if waited >= RATE_LIMIT_PATIENCE:
+            if limited and waited >= RATE_LIMIT_PATIENCE:
                 message = f"{error} (still, after {waited:.0f} s of waiting)"
                 raise HttpError(message, error.status, ends_run=True) from None
             # Each pause about doubles the wait so far. Chance keeps threads from coming back together.
             pause = max(error.pause, min(waited + _FIRST_PAUSE, _LONGEST_OWN_PAUSE) * random.uniform(0.75, 1))
-            if waited < _NOTICEABLE_WAIT <= waited + pause:
-                log.info("%s limits the rate of requests, so this one waits.", public_url(url))
-            _wait(pause, client)
-            waited += pause
-
-
-def _wait(seconds: float, client: httpx2.Client) -> None:
-    """In short steps, so that a waiting thread does not hold up the exit after Ctrl-C has closed the client."""
-    steps = math.ceil(seconds)
-    for _ in range(steps):
-        time.sleep(seconds / steps)
-        if client.is_closed:
-            raise HttpError("interrupted while waiting for a rate limit")
+        if limited and waited < _NOTICEABLE_WAIT <= waited + pause:
+            log.info("%s limits the rate of requests, so this one waits.", public_url(url))
+        waited += pause
 
 
 def check_url(url: str) -> None:
@@ -130,10 +147,6 @@ def check_url(url: str) -> None:
 def public_url(url: str) -> str:
     """An address without the parts that may hold a secret: user, password and query."""
     return str(httpx2.URL(url).copy_with(userinfo=b"", query=None, fragment=None))
-
-
-def _backoff(error: BaseException) -> bool | float:
-    return isinstance(error, HttpError) and error.retry and not error.is_rate_limit and (error.pause or True)
 
 
 def _send(client: httpx2.Client, request: httpx2.Request, max_bytes: int) -> httpx2.Response:
@@ -155,10 +168,61 @@ def _send(client: httpx2.Client, request: httpx2.Request, max_bytes: int) -> htt
     except httpx2.ReadTimeout:
         raise HttpError(f"{place} timed out after {seconds:g} s", retry=request.method == "GET") from None
     except (httpx2.HTTPError, SOCKSError) as error:
-        cause = without_secrets(str(error) or type(error).__name__, request)
+        cause = _without_secrets(str(error) or type(error).__name__, request)
         raise HttpError(f"no reply from {place}: {cause}", retry=isinstance(error, httpx2.TransportError)) from None
     headers = [(name, value) for name, value in streamed.headers.raw if name.lower() != b"content-encoding"]
     response = httpx2.Response(streamed.status_code, headers=headers, content=bytes(body), request=streamed.request)
-    if response.is_success:
+    status = response.status_code
+    if httpx2.codes.is_success(status):
         return response
-    raise refusal(place, response, request)
+    labels, words = (_printable(_without_secrets(text, request)) for text in _explanation(response))
+    message = f"{place} answered {response.status_code}: {words or response.reason_phrase}"
+    if status == _PAYMENT_REQUIRED or _NO_CREDIT.search(labels):
+        raise HttpError(f"{message} (the account has no credit left)", status, ends_run=True)
+    pause = _pause(response) if status in _PASSING else 0.0
+    if pause > MAX_RETRY_AFTER:
+        raise HttpError(f"{message} (it asks for a pause of {pause:.0f} s)", status, ends_run=True)
+    raise HttpError(message, status, retry=status in _PASSING, pause=pause, said=f"{labels} {words}")
+
+
+def _without_secrets(text: str, request: httpx2.Request) -> str:
+    keys = (request.headers.get("Authorization", "").partition(" ")[2], request.headers.get("api-key"))
+    in_address = [value for value in (request.url.password, *request.url.params.values()) if len(value) >= _SHORT]
+    for secret in filter(None, (*keys, *in_address)):
+        # A local server's stand-in key, such as "x", must not garble the words that hold it.
+        text = re.sub(re.escape(secret) if len(secret) >= _SHORT else rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
+    return text
+
+
+def _printable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, which no file or terminal takes."""
+    return " ".join(text.split())[:_SHOWN].encode(errors="replace").decode()
+
+
+def _explanation(response: httpx2.Response) -> tuple[str, str]:
+    """An error's labels and its message, out of the JSON that OpenAI-style, Google and FastAPI servers wrap it in."""
+    try:
+        said = response.json()
+    except (ValueError, RecursionError):
+        return "", "" if response.text.lstrip().startswith("<") else response.text
+    said = said[0] if isinstance(said, list) and said else said
+    labels: list[str] = []
+    for key in ("error", "detail", "message"):
+        if isinstance(said, dict) and said.get(key):
+            labels += [said[name] for name in ("param", "code", "type") if isinstance(said.get(name), str)]
+            said = said[key]
+    return " ".join(labels), str(said)
+
+
+def _pause(response: httpx2.Response) -> float:
+    """In seconds. `Retry-After` is a number or a date, and some servers give the pause only in the body."""
+    value = response.headers.get("Retry-After", "")
+    try:
+        seconds = float(value)
+    except ValueError:
+        try:
+            when = parsedate_to_datetime(value)
+            seconds = (when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+        except ValueError:
+            seconds = float(found[1]) if (found := _PAUSE_IN_BODY.search(response.text)) else 0.0
+    return seconds if seconds > 0 else 0.0
