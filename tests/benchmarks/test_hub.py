@@ -151,6 +151,6 @@ def test_what_cannot_be_had_says_how_else_to_give_it(hub):
     with pytest.raises(FetchError, match=r"(?s)hf:stepfun-ai/GEdit-Bench could not be loaded.*HF_ENDPOINT.*--edits"):
         load_benchmark(benchmark="gedit")
     with pytest.raises(FetchError, match=r"(?s)Benchmark\.tar of hf:sysuyy/ImgEdit.*--images"):
-        imgedit.download_photos()
+        load_benchmark(save(hub.root, {"l.json": samples.IMGEDIT_LIST}) / "l.json", benchmark="imgedit")
     with pytest.raises(InputError, match="write hf:ORG/NAME"):
         load_benchmark("hf:edits")

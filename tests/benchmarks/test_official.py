@@ -23,7 +23,7 @@ def mirror(tmp_path, monkeypatch):
     """A tiny list stands in for the official one. `.replies[path]` is served, in turn, before the right file."""
     (tmp_path / "copy.json").write_text(json.dumps(LIST, indent=4), encoding="utf-16")
     monkeypatch.setattr(official, "LIST", replace(official.LIST, sha256=digest_bytes(PUBLISHED)))
-    monkeypatch.setattr(official, "CONTENT_SHA256", official.read_benchmark(tmp_path / "copy.json").digest)
+    monkeypatch.setattr(official, "CONTENT_SHA256", editval.load_benchmark(tmp_path / "copy.json").digest)
     monkeypatch.setattr("time.sleep", lambda seconds: None)
 
     def answer(request):

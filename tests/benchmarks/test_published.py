@@ -4,6 +4,7 @@ from collections import Counter
 import datasets
 import published_samples as samples
 import pytest
+from helpers import editval
 from published_samples import save
 from tiny_benchmark import picture
 
@@ -11,8 +12,7 @@ from editval import InputError, load_benchmark
 from editval.api.benchmark import inspect
 from editval.benchmarks import archives
 from editval.benchmarks.methods import scan_methods
-from editval.benchmarks.photos import find_files
-from editval.benchmarks.published import imgedit
+from editval.benchmarks.published import NAMES, imgedit, published
 from editval.support.fingerprint import digest_file
 
 
@@ -102,8 +102,8 @@ def test_class_labels_are_read_as_their_names(tmp_path):
 
 
 def contents(benchmark):
-    pictures = (benchmark.photo_files, benchmark.references, benchmark.masks)
-    return [{key: digest_file(path) for key, path in find_files(benchmark.images, p).items()} for p in pictures]
+    roles = ("image_id", "reference", "mask")
+    return [{edit.id: digest_file(benchmark.photos[getattr(edit, role)]) for edit in benchmark.edits} for role in roles]
 
 
 def test_magicbrush_is_the_same_from_its_folder_and_from_the_hub_s_columns(tmp_path):
@@ -140,6 +140,23 @@ def test_magicbrush_s_chained_turns_are_neither_outputs_nor_strays(tmp_path):
     assert (found["variants"], list(found["set_aside"].values())) == ([], [2])
 
 
+def test_magicbrush_iter_adds_the_chained_turns(tmp_path):
+    folder = samples.magicbrush_folder(tmp_path)
+    single, both = (load_benchmark(folder, benchmark=name) for name in ("magicbrush", "magicbrush-iter"))
+    assert [edit for edit in both.edits if not edit.previous] == list(single.edits)
+    assert [(str(both.output_path(e)), e.previous, e.image_id, e.reference) for e in both.edits if e.previous] == [
+        ("139/139_iter_2.png", "139_1", "139-input", "139-output2"),
+        ("139/139_iter_3.png", "139_iter_2", "139-input", "139-output3"),
+    ]
+    final, every = both.grouping.averages
+    assert [edit.id for edit in both.edits if final.tag in edit.tags] == ["30_1", "139_iter_3"]
+    assert (final.key, final.categories, every.categories) == (
+        "average",
+        ["turn_1", "chained_turn_3"],
+        single.categories,
+    )
+
+
 @pytest.mark.parametrize(
     ("edits", "images"),
     [
@@ -159,7 +176,7 @@ def test_imgedit_from_every_local_form(tmp_path, edits, images):
     edit = read.edits[2]
     assert (edit.id, edit.instruction, edit.category, edit.edit_type) == ("1082", "Do extract", "extract", "")
     assert (str(read.output_path(edit)), read.photos[edit.image_id].read_bytes()) == ("1082.png", picture(1, "JPEG"))
-    assert "editval's" in read.grouping.averages[0].title
+    assert (read.grouping.averages[0].title, read.grouping.title("compose")) == ("Overall", "Hybrid")
 
 
 def test_nothing_leaves_the_folder_that_an_archive_is_unpacked_to(tmp_path, monkeypatch):
@@ -196,6 +213,13 @@ def test_the_real_lists(shared):
     assert len(read) == 40
     assert read.photo_files[read.edits[3].image_id] == "392687/392687-output2.png"
     assert str(read.output_path(read.edits[3])) == "392687/392687_inde_3.png"
+
+
+def test_help_is_made_from_the_records():
+    said = " ".join(editval("fetch", "--help").stdout.split())
+    assert all(f" {name} " in said and published(name).citation.text in said for name in NAMES)
+    assert "ImgEdit-Bench (Ye et al., 2025)" in said
+    assert "--protocol viescore" in said
 
 
 def test_an_unknown_benchmark():

@@ -111,6 +111,10 @@ def test_bad_columns(table, columns, message):
         ({"instruction": "x" * 10_001}, "over the limit of 10,000 characters"),
         ({"image": "https://example.org/a.jpg"}, "column 'image': an address is not fetched"),
         ({"mask": "data:image/png;base64,abcde"}, "column 'mask': the embedded picture is not valid base64"),
+        ({"mask": ["cat.jpg", "dog.jpg"]}, "column 'mask': expected one picture, found 2"),
+        ({"image": ["cat.jpg"] * 33}, "over the limit of 32 input pictures"),
+        ({"previous": "77"}, "column 'previous': no row has the id '77'; did you mean '7'"),
+        ({"previous": "b"}, "column 'previous': the turns go round in a circle: b after b"),
         ({"id": 7}, "line 1 has the id '7' too"),
         ({"output": "7.JPG"}, "column 'output': '7.JPG' names the same output file"),
         ({"output": "../b.png"}, "column 'output': '../b.png' cannot name a file inside"),
@@ -167,8 +171,73 @@ def test_a_photo_is_found_without_its_suffix_and_a_missing_one_is_named(table, t
         tmp_path / "cat.jpg",
         tmp_path / "more/dog.jpg",
     ]
-    with pytest.raises(InputError, match=r"lacks 1 of the 2 source photos: more/dog\.jpg.*'c'.*--images"):
+    with pytest.raises(
+        InputError, match=r"lacks 1 of the 2 source photos: more/dog\.jpg.*line 2, column 'image'.*--images"
+    ):
         _ = table([ROWS[0] | {"image": "dog.jpg"}, ROWS[2]], images=tmp_path / "more").photos
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl", "t.parquet"])
+def test_an_edit_owns_its_pictures_and_columns(table, tmp_path, name):
+    (tmp_path / "more/cat.png").write_bytes(picture(2))
+    more = {"Image 2": "more/dog.jpg", "image3": "", "mask": "more/cat.png", "reference": "lost.png", "Level": 3}
+    read = table([ROWS[0] | more], name)
+    (edit,) = read.edits
+    assert (edit.image_id, edit.more_images, edit.columns) == ("cat", ("dog",), {"Level": "3"})
+    assert read.photos == {
+        "cat": tmp_path / "cat.jpg",
+        "dog": tmp_path / "more/dog.jpg",
+        edit.mask: tmp_path / "more/cat.png",
+    }
+    with pytest.raises(InputError, match=rf"lost\.png.*{name}, \w+ \d, column 'reference'"):
+        read.files_of(edit.pictures)
+    listed = table([ROWS[0] | {"image": ["cat.jpg", "more/dog.jpg"]}])
+    assert read.digest == listed.digest != table(ROWS[:1]).digest == table([ROWS[0] | more | {"Image 2": ""}]).digest
+
+
+def test_a_list_of_embedded_pictures_and_what_is_no_text(table):
+    cells = {"image": [picture(1), picture(2)], "raw": picture(3), "tags": ["a", "é"], "long": "x" * 10_001}
+    read = table([ROWS[0] | cells], "t.parquet")
+    assert [path.read_bytes() for path in read.photos.values()] == cells["image"]
+    assert read.edits[0].columns == {"tags": '["a", "é"]'}
+
+
+def test_rows_that_differ_in_a_further_picture_get_ids_of_their_own(table):
+    assert len(table([{"image": "cat.jpg", "image2": other, "instruction": "Wear it"} for other in "ab"])) == 2
+
+
+TURNS = [
+    {"id": "c", "previous": "b", "instruction": "Third", "category": "hard"},
+    {"image": "cat.jpg", "instruction": "First", "category": "easy"},
+    {"id": "b", "previous": "cat", "image": "", "instruction": "Second", "category": "easy"},
+    {"image": "more/dog.jpg", "instruction": "Alone", "category": "easy"},
+]
+
+
+def test_a_turn_follows_the_one_before_and_keeps_its_photo(table, caplog):
+    read = table(TURNS)
+    assert [(edit.id, edit.previous, edit.image_id) for edit in read.edits] == [
+        ("cat", "", "cat"),
+        ("b", "cat", "cat"),
+        ("c", "b", "cat"),
+        ("dog", "", "dog"),
+    ]
+    assert table(TURNS[::-1]).digest == read.digest != table([TURNS[0] | {"previous": "cat"}, *TURNS[1:]]).digest
+    assert not caplog.text
+    assert table([TURNS[0] | {"image": "more/dog.jpg"}, *TURNS[1:]]).digest == read.digest
+    assert "line 1, column 'image' is not used" in caplog.text
+
+
+def test_a_selection_brings_the_earlier_turns(table):
+    assert [edit.id for edit in table(TURNS, types="hard").edits] == ["cat", "b", "c"]
+    assert [edit.id for edit in table(TURNS, types="hard", limit=2).edits] == ["cat", "b"]
+
+
+def test_a_chain_has_a_limit(table):
+    rows = [ROWS[0] | {"id": 0}, *({"id": n + 1, "previous": n, "instruction": "More"} for n in range(100))]
+    assert len(table(rows[:-1])) == 100
+    with pytest.raises(InputError, match=r"line 101, .*limit of 100 turns"):
+        table(rows)
 
 
 def test_selecting_categories(table):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from editval.support.errors import InputError
-from editval.support.textfiles import read_json_lines, read_text
+from editval.support.textfiles import json_lines, read_text
 
 WESTERN = ["Add a café sign", "add crème brûlée", "Größe ändern", "Make the dog’s hat “red” – now", "it’s", "São João"]
 
@@ -32,6 +32,5 @@ def test_a_binary_file_and_a_bad_line_are_named(tmp_path):
     (tmp_path / "a.csv").write_bytes(bytes(range(256)) * 9 + b"\0")
     with pytest.raises(InputError, match="not a text file"):
         read_text(tmp_path / "a.csv", 1)
-    (tmp_path / "a.jsonl").write_text('{"a": 1}\n\n{"a": }\n')
     with pytest.raises(InputError, match="line 3, column 7"):
-        list(read_json_lines(tmp_path / "a.jsonl", 1))
+        list(json_lines('{"a": 1}\n\n{"a": }\n', "a.jsonl"))

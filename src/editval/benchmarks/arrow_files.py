@@ -4,7 +4,6 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -63,28 +62,6 @@ def _shard(file: Path) -> re.Match[str]:
     return _SHARD.fullmatch(file.stem.replace("\n", " "))  # type: ignore[return-value]  # it matches any line
 
 
-@dataclass(frozen=True)
-class _Cells(Mapping[str, Any]):
-    """A row whose cells are read when they are asked for, since an unused column may hold large pictures."""
-
-    columns: Mapping[str, Any]
-    index: int
-    #: The names that `datasets` stores as numbers, by column.
-    labels: Mapping[str, Sequence[str]]
-
-    def __getitem__(self, name: str) -> Any:
-        value = self.columns[name][self.index].as_py()
-        if name in self.labels and isinstance(value, int):
-            return self.labels[name][value] if 0 <= value < len(self.labels[name]) else None
-        return value
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.columns)
-
-    def __len__(self) -> int:
-        return len(self.columns)
-
-
 def rows(files: Sequence[Path], origin: str) -> Iterator[RawRow]:
     """The rows are numbered through all the files."""
     try:
@@ -94,16 +71,14 @@ def rows(files: Sequence[Path], origin: str) -> Iterator[RawRow]:
     number = 0
     for file in files:
         try:
-            for batch, labels in _batches(file):
-                columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-                for index in range(batch.num_rows):
-                    number += 1
-                    yield RawRow(f"{origin}, row {number}", _Cells(columns, index, labels))
-        except (pyarrow.ArrowException, OSError) as error:
+            for row in _rows(file):
+                yield RawRow(f"{origin}, row {(number := number + 1)}", row)
+        except (pyarrow.ArrowException, OSError, ValueError) as error:
             raise InputError(f"cannot read {file} as Parquet or Arrow: {error}") from error
 
 
-def _batches(file: Path) -> Iterator[tuple[Any, dict[str, list[str]]]]:
+def _rows(file: Path) -> Iterator[dict[str, Any]]:
+    """A cell of bytes stays an Arrow value until it is asked for, since an unused column may hold large pictures."""
     import pyarrow.ipc
     import pyarrow.parquet
 
@@ -119,12 +94,16 @@ def _batches(file: Path) -> Iterator[tuple[Any, dict[str, list[str]]]]:
             reader = pyarrow.ipc.open_file(data) if start.startswith(b"ARROW1") else pyarrow.ipc.open_stream(data)
             schema, batches = reader.schema, reader.read_all().to_batches()
         labels = _class_labels(schema.metadata or {})
-        yield from ((batch, labels) for batch in batches)
+        for batch in batches:
+            for cells in zip(*(c if "binary" in str(c.type) else c.to_pylist() for c in batch.columns), strict=True):
+                row = dict(zip(schema.names, cells, strict=True))
+                yield row | {name: names.get(row[name]) for name, names in labels.items() if type(row.get(name)) is int}
 
 
-def _class_labels(metadata: Mapping[bytes, bytes]) -> dict[str, list[str]]:
+def _class_labels(metadata: Mapping[bytes, bytes]) -> dict[str, dict[int, str]]:
+    """The names that `datasets` stores as numbers, by column."""
     try:
         features = json.loads(metadata[b"huggingface"])["info"]["features"]
-        return {name: list(kind["names"]) for name, kind in features.items() if "names" in kind}
+        return {name: dict(enumerate(kind["names"])) for name, kind in features.items() if "names" in kind}
     except (LookupError, TypeError, ValueError, AttributeError):  # not written by `datasets`
         return {}

@@ -1,98 +1,95 @@
-"""A list of edits from a file, a folder or the Hub: a table, or EditVal's nested JSON."""
+"""Where a list of edits is, and its rows in each format: CSV, JSON, JSON Lines, Parquet, Arrow or on the Hub."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from editval.benchmarks import arrow_files, hub
-from editval.benchmarks.benchmark import Benchmark
-from editval.benchmarks.editval import official
-from editval.benchmarks.table import table_benchmark
-from editval.benchmarks.table_rows import COLUMNS, REQUIRED, RawRow, named_rows, naming_advice
-from editval.support.csvfile import WORKBOOKS, MissingColumnError, read_table
+from editval.benchmarks.table_rows import COLUMNS, REQUIRED, RawRow, TableRow, named_rows, naming_advice
+from editval.support.csvfile import MAX_MIB, MissingColumnError, read_table
 from editval.support.errors import InputError
 from editval.support.names import fold
-from editval.support.textfiles import read_json, read_json_lines, read_text
+from editval.support.textfiles import WORKBOOKS, json_lines, parse_json, read_text
 
-MAX_MIB = 256
 #: `datasets` and pandas write JSON Lines to files called .json.
-_OBJECT_A_LINE = re.compile(r"\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
+_OBJECT_A_LINE = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
 
-def read_benchmark(source: str, columns: Mapping[str, str]) -> Benchmark:
-    """`source` is what `--edits` was given. A table's photos are beside it, until `--images` says otherwise."""
-    is_pipe = Path(source).is_fifo() and not Path(source).suffix  # it can be read only once
-    if is_pipe or (_format(source) == "json" and not _is_table(Path(source), columns)):
-        if columns:
-            raise InputError(f"{source} is a nested edit list and not a table, so it takes no --columns")
-        return official.read_benchmark(Path(source))
-    name = source.removeprefix(hub.PREFIX) if hub.is_named(source) else Path(source).absolute().name
-    return table_benchmark(name, named_rows(raw_rows(source, columns), columns, source), folder_of(source))
+@dataclass(frozen=True)
+class Files:
+    """What `--edits`, `--images`, `--columns` and `--encoding` say."""
 
+    edits: str = ""
+    images: Path | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
 
-def folder_of(source: str) -> Path | None:
-    if hub.is_named(source):
-        return None
-    path = arrow_files.with_split(source)[0].absolute()
-    return path if path.is_dir() else path.parent
+    @property
+    def name(self) -> str:
+        return self.edits.removeprefix(hub.PREFIX) if hub.is_named(self.edits) else Path(self.edits).absolute().name
 
+    @property
+    def folder(self) -> Path | None:
+        """That of the list, where a table's photos are until `--images` says otherwise."""
+        path = arrow_files.with_split(self.edits)[0].absolute()
+        return None if hub.is_named(self.edits) else path if path.is_dir() else path.parent
 
-def raw_rows(source: str, columns: Mapping[str, str]) -> Iterator[RawRow]:
-    """`columns` help to find a CSV file's header."""
-    path = Path(source)
-    match _format(source):
-        case "hub":
-            return arrow_files.rows(hub.split_files(source), source)
-        case "arrow":
-            return arrow_files.rows(arrow_files.split_files(source), source)
-        case "csv":
-            return _csv_rows(path, columns)
-        case "lines":
-            return (RawRow(f"{path}, line {line}", row) for line, row in read_json_lines(path, MAX_MIB))
-    data = read_json(path, MAX_MIB)
-    if isinstance(data, dict):
-        return (RawRow(f"{path}, row {key!r}", row, key) for key, row in data.items())
-    if not isinstance(data, list):
-        raise InputError(f"{path}: expected a list of rows, or an object from id to row")
-    return (RawRow(f"{path}, row {number}", row) for number, row in enumerate(data, start=1))
+    @cached_property
+    def text(self) -> str:
+        """Kept, since a pipe can be read only once."""
+        return read_text(Path(self.edits), MAX_MIB, self.encoding)
 
+    @cached_property
+    def is_table(self) -> bool:
+        """A row has its instruction as text, where a nested list's class has only an object for each photo."""
+        if self._format != "json" or isinstance(data := parse_json(self.text, self.edits, dict), list):
+            return True
+        first = next(iter(data.values()), None) if isinstance(data, dict) else None
+        return isinstance(first, dict) and any(isinstance(cell, str) for cell in first.values())
 
-def _format(source: str) -> str:
-    if hub.is_named(source):
-        return "hub"
-    path = Path(source)
-    suffix = path.suffix.lower()
-    if suffix in arrow_files.SUFFIXES or arrow_files.with_split(source)[0].is_dir():
-        return "arrow"
-    if suffix in (".csv", ".tsv", *WORKBOOKS):
-        return "csv"
-    if suffix in (".zip", ".tar", ".gz", ".tgz"):
-        raise InputError(f"{path} is an archive; unpack it first")
-    text = read_text(path, MAX_MIB).lstrip()
-    if suffix == ".txt" and not text.startswith(("{", "[")):  # a spreadsheet's "Unicode text"
-        return "csv"
-    if suffix in (".jsonl", ".ndjson"):
-        return "json" if text.startswith("[") else "lines"
-    return "lines" if _OBJECT_A_LINE.match(text) else "json"
+    def rows(self, own: Mapping[str, str] = {}, required: Sequence[str] = REQUIRED) -> Iterator[TableRow]:
+        """`own` are a published list's names for the columns."""
+        columns = {**own, **self.columns}
+        return named_rows(self.raw_rows(columns), columns, self.edits, required)
 
+    def raw_rows(self, columns: Mapping[str, str]) -> Iterable[RawRow]:
+        """`columns` help to find a CSV file's header."""
+        source = self.edits
+        match self._format:
+            case "arrow":
+                shards = hub.split_files(source) if hub.is_named(source) else arrow_files.split_files(source)
+                return arrow_files.rows(shards, source)
+            case "csv":
+                return self._csv_rows(columns)
+            case "lines":
+                return (RawRow(f"{source}, line {line}", row) for line, row in json_lines(self.text, source))
+        data = parse_json(self.text, source)
+        if isinstance(data, dict):
+            return (RawRow(f"{source}, row {key!r}", row, key) for key, row in data.items())
+        if not isinstance(data, list):
+            raise InputError(f"{source}: expected a list of rows, or an object from id to row")
+        return (RawRow(f"{source}, row {number}", row) for number, row in enumerate(data, start=1))
 
-def _is_table(path: Path, columns: Mapping[str, str]) -> bool:
-    """A row has its instruction as text, where a nested list's class has only an object for each photo."""
-    data = read_json(path, MAX_MIB, dict)
-    if isinstance(data, list):
-        return True
-    first = next(iter(data.values()), None) if isinstance(data, dict) else None
-    if not isinstance(first, dict):
-        return False
-    names = {fold(name) for name in (*COLUMNS, *columns.values(), "prompt")}
-    return any(isinstance(cell, str) and fold(name) in names for name, cell in first.items())
+    @cached_property
+    def _format(self) -> str:
+        suffix = Path(self.edits).suffix.lower()
+        if hub.is_named(self.edits) or suffix in arrow_files.SUFFIXES or arrow_files.with_split(self.edits)[0].is_dir():
+            return "arrow"
+        if suffix in (".zip", ".tar", ".gz", ".tgz"):
+            raise InputError(f"{self.edits} is an archive; unpack it first")
+        if suffix in (".csv", ".tsv", *WORKBOOKS) or (suffix == ".txt" and not re.match(r"\s*[{[]", self.text)):
+            return "csv"
+        if suffix in (".jsonl", ".ndjson"):
+            return "json" if re.match(r"\s*\[", self.text) else "lines"
+        return "lines" if _OBJECT_A_LINE.match(self.text) else "json"
 
-
-def _csv_rows(path: Path, columns: Mapping[str, str]) -> Iterator[RawRow]:
-    required = [columns.get(name, name) for name in REQUIRED]
-    optional = [columns.get(name, name) for name in COLUMNS]
-    try:
-        rows = read_table(path, required, [name for name in optional if fold(name) not in map(fold, required)])
-    except MissingColumnError as error:
-        raise InputError(f"{error}{naming_advice(REQUIRED[required.index(error.column)])}") from error
-    return (RawRow(f"{path}, line {row.line}", row) for row in rows)
+    def _csv_rows(self, columns: Mapping[str, str]) -> Iterable[RawRow]:
+        required = [columns.get(name, name) for name in REQUIRED]
+        optional = [theirs for name in COLUMNS if fold(theirs := columns.get(name, name)) not in map(fold, required)]
+        try:
+            rows = read_table(Path(self.edits), required, optional, text=self.text)
+        except MissingColumnError as error:
+            raise InputError(f"{error}{naming_advice(REQUIRED[required.index(error.column)])}") from error
+        return (RawRow(f"{self.edits}, line {row.line}", row) for row in rows)

@@ -50,10 +50,7 @@ def _label(row: Row, place: str) -> Label:
         row.get(name, "") for name in ("id", *_NESTED_KEY, "class", "variant")
     )
     if naming == _NESTED_KEY:
-        try:
-            resolve(edit_type, EDIT_TYPES, "edit type")
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from error
+        resolve(edit_type, EDIT_TYPES, "edit type", place)
     names = (row["method"], edit_id, edit_type, whole_number(image_id), to, class_name, variant)
     return Label(row.line, *names, answer in _YES if answer else None)
 

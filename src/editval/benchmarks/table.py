@@ -3,39 +3,38 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
 from editval.benchmarks.benchmark import Benchmark
-from editval.benchmarks.table_cells import Picture, embedded_folder, filled_cell, picture_cell, text_cell
 from editval.benchmarks.table_layout import Name, TableLayout, output_name, same_file
-from editval.benchmarks.table_rows import TableRow
+from editval.benchmarks.table_rows import MAX_INPUTS, MORE_IMAGES, Picture, TableRow, embedded_folder
 from editval.imaging.formats import without_image_suffix
 from editval.model.edits import Edit
 from editval.model.records import Grouping
 from editval.support.errors import InputError
 from editval.support.events import log
 from editval.support.fingerprint import digest_json
-from editval.support.names import counted, resolve
+from editval.support.names import counted, did_you_mean
 from editval.vocabulary.edit_types import EDIT_TYPES
 
 MAX_NAME = 200
+MAX_TURNS = 100
 #: The one category of a table that gives none, and that of a blank cell in a table that gives some.
 ONLY_CATEGORY = "all"
 BLANK_CATEGORY = "uncategorised"
 
 
-class _Entry(NamedTuple):
-    """A row's edit, before what depends on the other rows is settled."""
+@dataclass
+class _Entry:
+    """A row's edit, before what depends on the other rows is settled. Its pictures' ids are still their paths."""
 
     row: TableRow
     edit: Edit
-    given_id: str
-    photo: Picture
-    reference: str
-    mask: str
+    id: str
+    output: str
+    pictures: dict[str, Picture]
 
 
 def table_benchmark(name: str, rows: Iterable[TableRow], images: Path | None) -> Benchmark:
@@ -43,116 +42,163 @@ def table_benchmark(name: str, rows: Iterable[TableRow], images: Path | None) ->
     entries = [_entry(row) for row in rows]
     if not entries:
         raise InputError(f"{name} holds no edits")
-    _warn_of_partial_meanings(entries)
-    photo_names = _photo_names(entry.photo for entry in entries)
-    uses = Counter(entry.photo.path for entry in entries)
+    if untyped := [entry.row for entry in entries if entry.row.text("edit_type") and not entry.edit.edit_type]:
+        log.warning(
+            f"{untyped[0].place}: an edit type without a class is not used ({counted(len(untyped), 'row')}). "
+            "To group the results by that column, add --columns category=edit_type"
+        )
+    names: dict[str, str] = {}
+    # Sources are named first and inputs next, so that a further column changes no id and a mask no digest.
+    _name_pictures((e.pictures[e.edit.image_id] for e in entries if not e.edit.previous), names)
+    _name_pictures((e.pictures[path] for e in entries for path in e.edit.more_images), names)
+    _name_pictures((e.pictures[path] for e in entries for path in (e.edit.mask, e.edit.reference) if path), names)
+    ids = {"": ""} | {path: _picture_id(name) for path, name in names.items()}
     blank = BLANK_CATEGORY if any(entry.edit.category for entry in entries) else ONLY_CATEGORY
     spellings: dict[str, str] = {}
-    named: list[tuple[Edit, _Entry]] = []
+    edits: dict[str, Edit] = {}
+    entries = _in_turn(_by_id(entries, names))
     for entry in entries:
-        photo = photo_names[entry.photo.path]
-        # Rows that share a photo are told apart by their instructions, so that their order does not matter.
-        default_id = photo if uses[entry.photo.path] == 1 else f"{photo}-{digest_json(entry.edit.instruction)[:6]}"
-        category = entry.edit.category or blank
-        category = spellings.setdefault(category.casefold(), category)
-        edit = replace(entry.edit, id=entry.given_id or default_id, category=category, image_id=_image_id(photo))
-        named.append((edit, entry))
-    edits = tuple(edit for edit, _ in named)
-    pictures = {path for entry in entries for path in (entry.photo.path, entry.reference, entry.mask) if path}
+        edit, category = entry.edit, entry.edit.category or blank
+        edits[entry.id] = replace(
+            edit,
+            id=entry.id,
+            category=spellings.setdefault(category.casefold(), category),
+            image_id=edits[edit.previous].image_id if edit.previous else ids[edit.image_id],
+            more_images=tuple(ids[path] for path in edit.more_images),
+            mask=ids[edit.mask],
+            reference=ids[edit.reference],
+        )
+    if unused := [e for e in entries if e.edit.image_id and ids.get(e.edit.image_id) != edits[e.id].image_id]:
+        log.warning(
+            f"{unused[0].row.at('image')} is not used ({counted(len(unused), 'row')}): "
+            "a row with `previous` edits that turn's output"
+        )
     return Benchmark(
         name,
-        edits,
-        edits,
-        embedded_folder() if {Path(path).parent for path in pictures} == {embedded_folder()} else images,
+        tuple(edits.values()),
+        tuple(edits.values()),
+        embedded_folder() if {Path(path).parent for path in names} == {embedded_folder()} else images,
         grouping=Grouping(categories={category: category for category in spellings.values()}),
-        layout=TableLayout(_output_names(named)),
-        photo_files={edit.image_id: entry.photo.path for edit, entry in named},
-        references={edit.id: entry.reference for edit, entry in named if entry.reference},
-        masks={edit.id: entry.mask for edit, entry in named if entry.mask},
+        layout=TableLayout(dict(zip(edits.values(), _output_names(entries), strict=True))),
+        photo_files={ids[path]: path for path in names},
+        places={ids[path]: p.place for e in reversed(entries) for path, p in e.pictures.items() if path in ids},
     )
 
 
 def _entry(row: TableRow) -> _Entry:
-    photo = picture_cell(row, "image")
-    if not photo.path:
+    first, previous = row.pictures("image"), row.text("previous", MAX_NAME)
+    if not (first or previous):
         raise row.error("image", "the cell is empty")
+    more = first[1:] + [picture for column in MORE_IMAGES if column in row.cells for picture in row.pictures(column)]
+    if len(more) >= MAX_INPUTS:
+        raise row.error("image", f"over the limit of {MAX_INPUTS} input pictures")
+    single = {"image_id": first[:1], "mask": row.pictures("mask"), "reference": row.pictures("reference")}
+    for column, found in single.items():
+        if len(found) > 1:
+            raise row.error(column, f"expected one picture, found {len(found)}")
+    image, mask, reference = (found[0].path if found else "" for found in single.values())
     class_name, edit_type, to, from_state = _meaning(row)
     edit = Edit(
         class_name,
         edit_type,
-        to=to,
-        from_state=from_state,
-        instruction=filled_cell(row, "instruction"),
-        category=text_cell(row, "category", MAX_NAME),
-        source_caption=text_cell(row, "source_caption"),
-        target_caption=text_cell(row, "target_caption"),
+        image,
+        to,
+        from_state,
+        instruction=row.filled("instruction"),
+        category=row.text("category", MAX_NAME),
+        more_images=tuple(picture.path for picture in more),
+        mask=mask,
+        reference=reference,
+        previous=previous,
+        source_caption=row.text("source_caption"),
+        target_caption=row.text("target_caption"),
         tags=row.tags,
+        columns=row.others,
     )
-    reference, mask = (picture_cell(row, column).path for column in ("reference", "mask"))
-    photo = Picture(photo.path, row.photo_name or photo.name)
-    return _Entry(row, edit, text_cell(row, "id", MAX_NAME), photo, reference, mask)
+    photo = [picture._replace(name=row.photo_name or picture.name) for picture in first[:1]]
+    pictures = {picture.path: picture for picture in (*single["reference"], *single["mask"], *more, *photo)}
+    without_pictures = row._replace(cells={"edit_type": row.text("edit_type")})  # a data set may not fit in memory
+    return _Entry(without_pictures, edit, row.text("id", MAX_NAME), row.text("output"), pictures)
 
 
 def _meaning(row: TableRow) -> tuple[str, str, str, str]:
     """Class, type, target and starting state. A class without a type is kept, for --classes."""
-    class_name, edit_type, to, state = (text_cell(row, c, MAX_NAME) for c in ("class", "edit_type", "to", "from"))
+    class_name, edit_type, to, state = (row.text(column, MAX_NAME) for column in ("class", "edit_type", "to", "from"))
     if not (class_name and edit_type):
         return class_name, "", "", ""
     try:
-        edit_type = resolve(edit_type, EDIT_TYPES, "edit type")
+        edit_type = row.one_of("edit_type", EDIT_TYPES, "edit type")
     except InputError as error:
-        raise row.error("edit_type", f"{error} For kinds of your own, use --columns category=edit_type") from error
+        raise InputError(f"{error} For kinds of your own, use --columns category=edit_type") from error
     to = to or (class_name if edit_type == "object_removal" else "")
     if not to.strip(" ._,;"):
         raise row.error("to", f"a row with a class and the edit type {edit_type} needs a target")
     return class_name, edit_type, to, state
 
 
-def _warn_of_partial_meanings(entries: list[_Entry]) -> None:
-    if partial := [e.row for e in entries if text_cell(e.row, "edit_type") and not text_cell(e.row, "class")]:
-        log.warning(
-            f"{partial[0].place}: an edit type without a class is not used ({counted(len(partial), 'row')}). "
-            "To group the results by that column, add --columns category=edit_type"
-        )
-
-
-def _photo_names(photos: Iterable[Picture]) -> dict[str, str]:
-    """By path: the file's name without its suffix, with its folders where two photos share that, else with a digest."""
-    given = dict(sorted(photos, reverse=True))
+def _name_pictures(pictures: Iterable[Picture], names: dict[str, str]) -> None:
+    """Add to `names`, by path: the file's stem, with its folders where two pictures share that, else with a digest."""
+    given = {picture.path: picture.name for picture in sorted(pictures, reverse=True) if picture.path not in names}
     in_folders = {path: without_image_suffix(unicodedata.normalize("NFC", name)) for path, name in given.items()}
     stems = {path: PurePosixPath(name).name for path, name in in_folders.items()}
-    by_stem, by_folders = (Counter(map(str.casefold, names.values())) for names in (stems, in_folders))
-
-    def name(path: str) -> str:
-        if by_stem[stems[path].casefold()] == 1:
-            return stems[path]
-        is_outside = re.match(r"/|\.\./|\w:", in_folders[path])
-        if by_folders[in_folders[path].casefold()] == 1 and not is_outside:
-            return in_folders[path]
-        is_embedded = Path(path).parent == embedded_folder()
-        return f"{stems[path]}-{digest_json(Path(path).name if is_embedded else path)[:8]}"
-
-    return {path: name(path) for path in given}
+    by_stem, by_folders = (Counter(map(str.casefold, (new | names).values())) for new in (stems, in_folders))
+    for path, stem in stems.items():
+        if by_stem[stem.casefold()] == 1:
+            names[path] = stem
+        elif by_folders[in_folders[path].casefold()] == 1 and not re.match(r"/|\.\./|\w:", in_folders[path]):
+            names[path] = in_folders[path]
+        else:
+            is_embedded = Path(path).parent == embedded_folder()
+            names[path] = f"{stem}-{digest_json(Path(path).name if is_embedded else path)[:8]}"
 
 
-def _image_id(photo_name: str) -> str:
-    """One path component, which no other photo's name gives."""
-    return f"{photo_name.replace('/', '_')}-{digest_json(photo_name)[:4]}" if "/" in photo_name else photo_name
+def _picture_id(name: str) -> str:
+    """One path component, which no other picture's name gives."""
+    return f"{name.replace('/', '_')}-{digest_json(name)[:4]}" if "/" in name else name
 
 
-def _output_names(edits: list[tuple[Edit, _Entry]]) -> dict[Edit, Name]:
-    names: dict[Edit, Name] = {}
-    by_id: dict[str, TableRow] = {}
+def _by_id(entries: Sequence[_Entry], names: dict[str, str]) -> dict[str, _Entry]:
+    """A row without an id is named after its source, and after what tells it from other rows, whatever their order."""
+    sharing = Counter(entry.edit.previous or entry.edit.image_id for entry in entries)
+    alike = Counter((entry.edit.previous or entry.edit.image_id, entry.edit.instruction) for entry in entries)
+    by_id: dict[str, _Entry] = {}
+    for entry in entries:
+        edit, repeated = entry.edit, f"the id {entry.id!r}" if entry.id else "the photo and instruction"
+        if not entry.id:
+            source = edit.previous or edit.image_id
+            more = [names[path] for path in edit.more_images if alike[source, edit.instruction] > 1]
+            ending = f"-{digest_json(' '.join([edit.instruction, *more]))[:6]}"
+            entry.id = (edit.previous or names[source]) + (ending if edit.previous or sharing[source] > 1 else "")
+        if (first := by_id.setdefault(entry.id, entry)) is not entry:
+            raise entry.row.error("id", f"{first.row.place} has {repeated} too; give each row an id of its own")
+    return by_id
+
+
+def _in_turn(by_id: dict[str, _Entry]) -> list[_Entry]:
+    """In the table's order, except that a turn comes after the one before it."""
+    ordered: dict[str, _Entry] = {}
+    for entry in by_id.values():
+        chain = [entry.id]
+        while previous := (last := by_id[chain[-1]]).edit.previous:
+            if previous not in by_id:
+                raise last.row.error("previous", f"no row has the id {previous!r}; {did_you_mean(previous, by_id)}")
+            if previous in chain:
+                circle = " after ".join([*chain[chain.index(previous) :], previous])
+                raise last.row.error("previous", f"the turns go round in a circle: {circle}")
+            if len(chain) == MAX_TURNS:
+                raise entry.row.error("previous", f"the chain is over the limit of {MAX_TURNS} turns")
+            chain.append(previous)
+        ordered |= {name: by_id[name] for name in reversed(chain)}
+    return list(ordered.values())
+
+
+def _output_names(entries: Iterable[_Entry]) -> Iterable[Name]:
     by_file: dict[Name, TableRow] = {}
-    for edit, entry in edits:
-        row, output = entry.row, text_cell(entry.row, "output")
-        column, text = ("output", output) if output else ("id", edit.id)
-        if (first := by_id.setdefault(edit.id, row)) is not row:
-            repeated = f"the id {edit.id!r}" if entry.given_id else "the photo and instruction"
-            raise row.error("id", f"{first.place} has {repeated} too; give each row an id of its own")
-        name = names[edit] = output_name(text)
+    for entry in entries:
+        column, text = ("output", entry.output) if entry.output else ("id", entry.id)
+        name = output_name(text)
         if not all(name) or any(len(part.encode()) > MAX_NAME for part in name):
-            raise row.error(column, f"{text[:60]!r} cannot name a file inside a method's folder")
-        if (first := by_file.setdefault(same_file(name), row)) is not row:
-            raise row.error(column, f"{text!r} names the same output file as {first.place}")
-    return names
+            raise entry.row.error(column, f"{text[:60]!r} cannot name a file inside a method's folder")
+        if (first := by_file.setdefault(same_file(name), entry.row)) is not entry.row:
+            raise entry.row.error(column, f"{text!r} names the same output file as {first.place}")
+        yield name

@@ -5,17 +5,25 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
+from editval.benchmarks.published import NAMES, published
 from editval.cli import console, options
 from editval.support.events import log
-from editval.support.names import counted
+from editval.support.names import counted, first_few
 
 app = typer.Typer()
 
 _FILES_SHOWN = 10
 
 
-@app.command()
+class _WithBenchmarks(TyperCommand):
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Benchmarks"):
+            formatter.write_dl([(name, published(name).help) for name in NAMES])
+
+
+@app.command(cls=_WithBenchmarks)
 def fetch(
     benchmark: options.Benchmark = None,
     coco: Annotated[Path | None, typer.Option(metavar="DIR", help="Take the photos from this COCO folder.")] = None,
@@ -53,10 +61,10 @@ def fetch(
     print(f"{got['photos']} photos in {got['images_path']} ({', '.join(f'{n} {k}' for k, n in sources.items() if n)})")
 
 
-@app.command()
+@app.command(cls=_WithBenchmarks)
 def inspect(
     methods: Annotated[
-        list[Path] | None, typer.Argument(metavar="[METHOD_DIR]...", help="Folders of edited images.")
+        list[str] | None, typer.Argument(metavar="[METHOD_DIR]...", help="Folders of edited images.")
     ] = None,
     benchmark: options.Benchmark = None,
     edits: options.Edits = None,
@@ -142,10 +150,10 @@ def _print_benchmark(found: dict[str, Any]) -> None:
     if found["images_path"] is None:
         print("Source photos: no folder given (--images)")
     else:
-        missing = found["missing_photos"]
+        missing = found["sought"]
         print(f"Source photos: {found['photos'] - len(missing)} of {found['photos']} in {found['images_path']}")
         if missing:
-            print(f"  missing: {_first_few(missing)}")
+            print(f"  missing: {first_few(missing)}")
     _print_table((_heading(found), "Edits"), list(found["types"].items()))
     classes = [
         (name, sum(counts.values()), ", ".join(f"{edit_type} {n}" for edit_type, n in counts.items()))
@@ -161,7 +169,7 @@ def _print_method(name: str, method: dict[str, Any], heading: str) -> None:
     lacks = ", ".join(f"{len(method[kind])} {kind}" for kind in ("missing", "unreadable", "unmatched"))
     print(f"\n{name}: {method['found']} of {method['expected']} outputs found, {lacks}")
     if method["variants"]:
-        print(f"Variants: {_first_few(method['variants'])}")
+        print(f"Variants: {first_few(method['variants'])}")
     for kind, count in method["set_aside"].items():
         print(f"Set aside as {kind}: {counted(count, 'file')}")
     rows = [
@@ -169,7 +177,8 @@ def _print_method(name: str, method: dict[str, Any], heading: str) -> None:
         for edit_type, counts in method["types"].items()
     ]
     _print_table((heading, "Expected", "Found", "Missing", "Unreadable", ""), rows)
-    _print_files("Missing", method["missing_where_run"])
+    why = method["why_missing"]
+    _print_files("Missing", [f"{file}: {why[file]}" if file in why else file for file in method["missing_where_run"]])
     _print_files("Unreadable", [f"{item['file']}: {item['reason']}" for item in method["unreadable"]])
     _print_files(
         "Unmatched",
@@ -180,10 +189,6 @@ def _print_method(name: str, method: dict[str, Any], heading: str) -> None:
     )
     for warning in method["warnings"]:
         log.warning(f"{name}: {warning}")
-
-
-def _first_few(names: list[str]) -> str:
-    return ", ".join(names[:_FILES_SHOWN]) + (", ..." if len(names) > _FILES_SHOWN else "")
 
 
 def _print_files(title: str, lines: list[str]) -> None:

@@ -8,14 +8,13 @@ from itertools import chain, islice
 from pathlib import Path
 
 from editval.support.errors import InputError
-from editval.support.names import fold
+from editval.support.names import first_few, fold
 from editval.support.textfiles import read_text
 
 MAX_MIB = 256
 #: The header must be among this many first rows, so that titles and notes may stand above it.
 MAX_TITLE_ROWS = 50
 MAX_COLUMNS = 16_384
-WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 _DELIMITERS = ",;\t|"
 _FORMULA = re.compile(r"'*(\s*[=+@＝＋－＠-]|[\t\r\n])")
@@ -48,18 +47,20 @@ def read_table(
     optional: Sequence[str] = (),
     *,
     aliases: Mapping[str, str] | None = None,
-    max_mib: int = MAX_MIB,
+    encoding: str | None = None,
+    text: str | None = None,
     on_bad_row: Callable[[int, str], None] | None = None,
 ) -> list[Row]:
     """The rows under the first header that has every `required` column, without blank rows and repeated headers.
 
     Required and optional columns are found up to case and punctuation, or by a key of `aliases`, and are given the
     caller's spelling. Other columns keep the file's. Every row has every column of the file: short rows are padded.
-    A row with too many cells is an error, unless `on_bad_row` takes its line and the reason.
+    A row with too many cells is an error, unless `on_bad_row` takes its line and the reason. `text` is the file's,
+    if it has been read already.
     """
     known = {fold(alias): name for alias, name in (aliases or {}).items()}
     known |= {fold(name): name for name in (*required, *optional)}
-    header, records = _find_header(_read(path, max_mib), path, required, known)
+    header, records = _find_header(read_text(path, MAX_MIB, encoding) if text is None else text, path, required, known)
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{path} is over the limit of {MAX_COLUMNS} columns")
     names = [known.get(fold(cell), cell) for cell in header]
@@ -84,15 +85,6 @@ def read_table(
     return rows
 
 
-def _read(path: Path, max_mib: int) -> str:
-    if path.suffix.lower() in WORKBOOKS:
-        try:
-            return read_text(path, max_mib)
-        except InputError as error:
-            raise InputError(f"{error}. A workbook must be saved as CSV first") from error
-    return read_text(path, max_mib)
-
-
 def _find_header(text: str, path: Path, required: Sequence[str], known: dict[str, str]) -> tuple[list[str], _Records]:
     if not text.strip():
         raise InputError(f"{path} is empty")
@@ -113,7 +105,7 @@ def _find_header(text: str, path: Path, required: Sequence[str], known: dict[str
         raise refusal
     present = {known.get(fold(cell[:200])) for cell in closest[: MAX_COLUMNS + 1]}
     absent = [name for name in required if name not in present]
-    shown = ", ".join(repr(cell[:40]) for cell in closest[:12]) + (", …" if len(closest) > 12 else "")
+    shown = first_few([repr(cell[:40]) for cell in closest], 12)
     problem = f"{path} has no column called {', '.join(absent)}; the row most like a header has {shown}"
     raise MissingColumnError(problem, absent[0])
 

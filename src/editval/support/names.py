@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from editval.support.errors import InputError
 
@@ -33,18 +33,22 @@ def did_you_mean(name: str, valid: Iterable[str]) -> str:
     options = list(valid)
     if close := nearest(name, options):
         return f"did you mean {close!r}?"
-    return f"expected one of {', '.join(options[:20])}{', …' if len(options) > 20 else ''}"
+    return f"expected one of {first_few(options, 20)}"
 
 
-def resolve(name: str, valid: Iterable[str], what: str) -> str:
-    """The valid name that `name` spells, up to case and punctuation."""
+def first_few(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join([*names[:most], *["…"] * (len(names) > most)])
+
+
+def resolve(name: str, valid: Iterable[str], what: str, place: str = "") -> str:
+    """The valid name that `name` spells, up to case and punctuation. An error starts with `place`."""
     options = list(valid)
     if name in options:
         return name
     for option in options:
         if fold(option) == fold(name):
             return option
-    raise InputError(f"unknown {what} {name!r}; {did_you_mean(name, options)}")
+    raise InputError(f"{place}{': ' * bool(place)}unknown {what} {name!r}; {did_you_mean(name, options)}")
 
 
 def file_name(text: str) -> str:

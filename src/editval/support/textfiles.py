@@ -9,16 +9,20 @@ from typing import Any
 import charset_normalizer
 
 from editval.support.errors import InputError
+from editval.support.events import log
 
 MAX_DEPTH = 32
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 # Among all encodings, a short Windows-1252 file is often taken for another. Chinese is read as GB2312, the everyday
 # part of GBK, since the rest of GBK also matches Western text such as "it’s".
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb2312"]
+_LEGACY = {"cp1252": "cp1252 (Windows-1252, Western European)", "gb2312": "gb2312 (simplified Chinese)"}
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", *_LEGACY]
+_ADVICE = "Save it as UTF-8, or name a table's encoding, as in --encoding cp1251"
 _STRING_OR_BRACKET = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]', re.DOTALL)
 
 
-def read_text(path: Path, max_mib: int) -> str:
-    """Unicode with or without a byte order mark, Windows-1252 or simplified Chinese."""
+def read_text(path: Path, max_mib: int, encoding: str | None = None) -> str:
+    """Without an `encoding`: Unicode, or else Windows-1252 or simplified Chinese, with a warning."""
     try:
         with path.open("rb") as file:
             too_large = path.stat().st_size > max_mib * 2**20
@@ -27,26 +31,40 @@ def read_text(path: Path, max_mib: int) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if too_large or len(data) > max_mib * 2**20:
         raise InputError(f"{path} is over the limit of {max_mib} MiB")
+    try:
+        text = data.decode(read_as := encoding or _likeliest_encoding(data))
+    except LookupError as error:
+        raise InputError(f"unknown encoding {encoding!r}; give a name such as cp1251, cp1250 or shift_jis") from error
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        advice = "A workbook must be saved as CSV first" if path.suffix.lower() in WORKBOOKS else _ADVICE
+        raise InputError(f"{path} is not a text file in {encoding or 'a known encoding'}. {advice}")
+    if not encoding and read_as in _LEGACY:
+        log.warning(f"{path} is not Unicode, and was read as {_LEGACY[read_as]}. Its text may be garbled. {_ADVICE}")
+    return text.lstrip("\ufeff").rstrip("\x1a")
+
+
+def _likeliest_encoding(data: bytes) -> str:
     matches = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)  # UTF-8, or else the likeliest
-    if match is None or "\0" in str(match):
-        raise InputError(f"{path} is not a text file; save it as UTF-8")
-    return str(match).lstrip("\ufeff").rstrip("\x1a")
+    return min((match.encoding for match in matches), key=lambda name: name != "utf_8", default="utf_8")
 
 
-def read_json(path: Path, max_mib: int, pairs: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
-    """Parse a JSON file. A key given twice is an error, unless `pairs` takes charge of objects."""
-    return _parse(read_text(path, max_mib), path, pairs or _unique_keys, first_line=1)
+def read_json(path: Path, max_mib: int) -> Any:
+    return parse_json(read_text(path, max_mib), str(path))
 
 
-def read_json_lines(path: Path, max_mib: int) -> Iterator[tuple[int, Any]]:
+def json_lines(text: str, origin: str) -> Iterator[tuple[int, Any]]:
     """Each line's number and value, without the blank lines."""
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, max_mib)), start=1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         if line := line.strip().lstrip("\ufeff"):
-            yield number, _parse(line, path, _unique_keys, first_line=number)
+            yield number, parse_json(line, origin, first_line=number)
 
 
-def _parse(text: str, path: Path, pairs: Callable[[list[tuple[str, Any]]], Any], first_line: int) -> Any:
+def parse_json(
+    text: str, path: str, pairs: Callable[[list[tuple[str, Any]]], Any] | None = None, first_line: int = 1
+) -> Any:
+    """A key given twice is an error, unless `pairs` takes charge of objects."""
     depth = 0
     for token in _STRING_OR_BRACKET.finditer(text):
         first = text[token.start()]
@@ -54,7 +72,7 @@ def _parse(text: str, path: Path, pairs: Callable[[list[tuple[str, Any]]], Any],
         if depth > MAX_DEPTH:
             raise InputError(f"{path} is nested more than {MAX_DEPTH} levels deep")
     try:
-        return json.loads(text, object_pairs_hook=pairs)
+        return json.loads(text, object_pairs_hook=pairs or _unique_keys)
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
         problem = f"{place}: {error.msg}" if text.strip() else "the file is empty"

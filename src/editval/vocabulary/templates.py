@@ -78,11 +78,7 @@ def read_wording(path: Path | None) -> Wording:
 
 
 def _resolved(name: str, valid: tuple[str, ...], what: str, place: str, taken: Container[str]) -> str:
-    try:
-        resolved = resolve(name, valid, what)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from error
-    if resolved in taken:
+    if (resolved := resolve(name, valid, what, place)) in taken:
         raise InputError(f"{place}: the {what} {resolved!r} is given twice")
     return resolved
 

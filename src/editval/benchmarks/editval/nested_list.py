@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from editval.benchmarks.files import Files
 from editval.model.edits import Edit
 from editval.support.errors import InputError
 from editval.support.names import did_you_mean, file_name, fold, fold_id, resolve
-from editval.support.textfiles import read_json
+from editval.support.textfiles import parse_json
 from editval.vocabulary.edit_types import EDIT_TYPES
 from editval.vocabulary.prompts import worded
 
-MAX_MIB = 64
 MAX_NAME = 200
 
 
@@ -19,25 +19,26 @@ class _Pairs(list[tuple[str, Any]]):
     """A JSON object with its repeated keys still in it."""
 
 
-def read_edit_list(path: Path) -> list[Edit]:
+def read_edit_list(source: Path | Files) -> list[Edit]:
     """The edits in the file's order. An error names the place, as in `dog > 1234 > size > to`."""
+    files = source if isinstance(source, Files) else Files(str(source))
+    if files.columns:
+        raise InputError(f"{files.edits} is a nested edit list and not a table, so it takes no --columns")
     edits: list[Edit] = []
     spellings: dict[str, str] = {}
-    for class_name, photos, in_class in _members(read_json(path, MAX_MIB, _Pairs), str(path), "class", fold):
+    classes = parse_json(files.text, files.edits, _Pairs)
+    for class_name, photos, in_class in _members(classes, files.edits, "class", fold):
         for image_id, types, in_photo in _members(photos, in_class, "image id", fold_id):
             if file_name(image_id) != image_id:
                 raise InputError(f"{in_photo}: an image id must be usable as a file name")
             if spellings.setdefault(fold_id(image_id), image_id) != image_id:
                 raise InputError(f"{in_photo}: the same photo is called {spellings[fold_id(image_id)]!r} elsewhere")
             for name, entry, in_type in _members(types, in_photo, "edit type", fold):
-                try:
-                    edit_type = resolve(name, EDIT_TYPES, "edit type")
-                except InputError as error:
-                    raise InputError(f"{in_photo}: {error}") from error
+                edit_type = resolve(name, EDIT_TYPES, "edit type", in_photo)
                 state, targets = _entry(entry, in_type)
                 edits += [worded(Edit(class_name, edit_type, image_id, to, state)) for to in targets]
     if not edits:
-        raise InputError(f"{path} holds no edits")
+        raise InputError(f"{files.edits} holds no edits")
     return edits
 
 

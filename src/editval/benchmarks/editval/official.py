@@ -1,20 +1,24 @@
 """The official edit list and its photos: where they come from, and the copies in the cache."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.benchmark import Benchmark, Published
 from editval.benchmarks.editval.layouts import NestedLayout
 from editval.benchmarks.editval.nested_list import read_edit_list
+from editval.benchmarks.files import Files
 from editval.benchmarks.photos import find_photos
+from editval.benchmarks.published.common import arxiv
 from editval.store import atomic
 from editval.store.downloads import ATTEMPTS, TIMEOUT, FetchError, PinnedFile
 from editval.store.location import cache_dir
 from editval.support.errors import InputError, UnreadableImageError
 from editval.support.events import Progress, log
+from editval.support.names import first_few
 from editval.vocabulary.edit_types import BY_EDIT_TYPE
 
 # The HTTP client and the image decoder are imported where they are used: most commands find all in the cache.
@@ -22,7 +26,8 @@ from editval.vocabulary.edit_types import BY_EDIT_TYPE
 NAME = "EditVal"
 LIST = PinnedFile(
     what="the official edit list",
-    url="https://raw.githubusercontent.com/deep-ml-research/editval_code/main/object.json",
+    url="https://raw.githubusercontent.com/deep-ml-research/editval_code/affe95baac8b543fce0d385dd3eafef6eed0f89f"
+    "/object.json",
     sha256="d6ca179d6bd5f06db0de364763791528c5e58e50517c01940294898ed777f598",
     cached_as="official/object.json",
     mirror_variable="EDITVAL_EDITS_URL",
@@ -45,27 +50,50 @@ def photo_path(image_id: str) -> Path:
     return photo_folder() / f"{image_id.zfill(12)}.jpg"
 
 
-def read_benchmark(path: Path) -> Benchmark:
-    """The list in a file. It is the official one if it has the same content."""
-    edits = tuple(read_edit_list(path))
-    benchmark = Benchmark(path.name, edits, edits, grouping=BY_EDIT_TYPE, layout=NestedLayout(edits))
-    return replace(benchmark, name=NAME, official=True) if benchmark.digest == CONTENT_SHA256 else benchmark
+def read_benchmark(files: Files) -> Benchmark:
+    """A nested list. It is the official one if it has the same content."""
+    edits = tuple(read_edit_list(files))
+    listed = Benchmark(
+        files.name,
+        edits,
+        edits,
+        grouping=BY_EDIT_TYPE,
+        layout=NestedLayout(edits),
+        photo_files={edit.image_id: f"{edit.image_id}.jpg" for edit in edits},
+        places={edit.image_id: f"{files.name} > {edit.class_name} > {edit.image_id}" for edit in reversed(edits)},
+        find=_find,
+    )
+    if listed.digest == CONTENT_SHA256:
+        listed = replace(listed, name=NAME, official=True, images=photo_folder(), published=EDITVAL)
+    return replace(listed, images=files.images or listed.images)
+
+
+def _find(folder: Path | None, image_ids: Iterable[str]) -> dict[str, Path]:
+    return find_photos(folder, image_ids) if folder and folder.is_dir() else {}
+
+
+def with_fetched_photos(selected: Benchmark) -> Benchmark:
+    """A nested list of one's own needs no folder if the official photos are all that it uses."""
+    if selected.images or selected.grouping != BY_EDIT_TYPE:
+        return selected
+    if len(_find(photo_folder(), selected.image_ids)) < len(selected.image_ids):
+        return selected
+    log.info(f"Using the fetched official photos for {selected.name}")
+    return replace(selected, images=photo_folder())
 
 
 def fetch_list(url: str | None = None) -> Benchmark:
     """The cached list. It is downloaded when it is absent or damaged."""
     if LIST.path.exists():
-        try:
-            if (cached := read_benchmark(LIST.path)).official:
+        with suppress(InputError):
+            if (cached := read_benchmark(Files(str(LIST.path)))).official:
                 return cached
-        except InputError:
-            pass
         log.warning(f"{LIST.path} is not the official edit list any more, so it is downloaded again")
-    return read_benchmark(LIST.download(url))
+    return read_benchmark(Files(str(LIST.download(url))))
 
 
 def copy_list(path: Path) -> Benchmark:
-    benchmark = read_benchmark(path)
+    benchmark = read_benchmark(Files(str(path)))
     if not benchmark.official:
         raise InputError(
             f"{path} differs from the official edit list. A list of your own needs no fetching: "
@@ -75,14 +103,10 @@ def copy_list(path: Path) -> Benchmark:
     return benchmark
 
 
-def cached_photos(image_ids: Sequence[str]) -> dict[str, Path]:
-    return find_photos(photo_folder(), image_ids) if photo_folder().is_dir() else {}
-
-
 def drop_damaged_photos(image_ids: Sequence[str]) -> None:
     from editval.imaging.decode import open_image
 
-    for path in cached_photos(image_ids).values():
+    for path in _find(photo_folder(), image_ids).values():
         try:
             open_image(path)
         except UnreadableImageError as error:
@@ -100,7 +124,7 @@ def copy_photos(coco: Path, image_ids: Sequence[str], progress: Progress) -> int
             f"{coco} has none of the {len(image_ids)} photos. Give the folder that holds COCO's train2017, "
             f"with files such as {photo_path(image_ids[0]).name}"
         )
-    earlier = cached_photos(image_ids)
+    earlier = _find(photo_folder(), image_ids)
     copied = 0
     for done, (image_id, path) in enumerate(found.items(), start=1):
         try:
@@ -120,11 +144,11 @@ def copy_photos(coco: Path, image_ids: Sequence[str], progress: Progress) -> int
     return copied
 
 
-def download_photos(image_ids: Sequence[str], progress: Progress, url: str | None = None) -> int:
+def download_photos(benchmark: Benchmark, progress: Progress, url: str | None = None) -> int:
     """Download the photos that the cache lacks. Each is kept as soon as it is whole. Returns how many."""
-    have = cached_photos(image_ids)
+    image_ids, have = benchmark.image_ids, benchmark.photos_at_hand()
     wanted = [image_id for image_id in image_ids if image_id not in have]
-    if not wanted:
+    if not wanted or benchmark.images != photo_folder():
         return 0
     from editval.imaging.decode import decode
     from editval.support import http
@@ -166,8 +190,32 @@ def download_photos(image_ids: Sequence[str], progress: Progress, url: str | Non
     if missing:
         raise FetchError(
             f"{len(missing)} of the {len(image_ids)} source photos are not in the cache and could not be downloaded "
-            f"({', '.join(missing[:8])}{', …' if len(missing) > 8 else ''}): {problems[0]}\n"
+            f"({first_few(missing)}): {problems[0]}\n"
             "Repeat the command to get the rest, take them from your copy of COCO train2017 with "
             "`editval fetch --coco DIR`, give their folder with --images, or set EDITVAL_PHOTOS_URL to a mirror."
         )
     return len(wanted)
+
+
+def _load(files: Files) -> Benchmark:
+    if files.edits:
+        return read_benchmark(files)
+    if files.columns:
+        raise InputError("--columns is for a table of edits; give one with --edits")
+    return replace(fetch_list(), images=files.images or photo_folder())
+
+
+EDITVAL = Published(
+    title="the EditVal benchmark",
+    about="646 edits of 13 types on COCO photos; the default",
+    citation=arxiv(
+        "basu2023editval",
+        "Basu, Samyadeep and Saberi, Mehrdad and Bhardwaj, Shweta and others",
+        "EditVal: Benchmarking Diffusion Based Text-Guided Image Editing Methods",
+        "2310.02426",
+    ),
+    grouping=BY_EDIT_TYPE,
+    origin=LIST,
+    load=_load,
+    download_photos=download_photos,
+)

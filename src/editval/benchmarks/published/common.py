@@ -1,27 +1,15 @@
-"""What the published benchmarks share: where their files are said to be, and folders in their own layouts."""
+"""What the published benchmarks share: citations, and folders in their own layouts."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
-from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.benchmark import Benchmark, Published
 from editval.benchmarks.layout import Match
-from editval.benchmarks.table_cells import filled_cell
 from editval.benchmarks.table_layout import TableLayout, output_name
-from editval.benchmarks.table_rows import TableRow
 from editval.model.edits import Edit
-from editval.model.records import Grouping
-from editval.support.errors import InputError
-from editval.support.names import file_name, resolve
-
-
-class Files(NamedTuple):
-    """What `--edits`, `--images` and `--columns` say."""
-
-    edits: str | None
-    images: Path | None
-    columns: Mapping[str, str]
+from editval.model.records import Citation
+from editval.support.names import file_name
 
 
 class PublishedLayout(TableLayout):
@@ -51,18 +39,19 @@ class PublishedLayout(TableLayout):
         return self._sets_aside(path)
 
 
-def one_of(row: TableRow, column: str, valid: Iterable[str]) -> str:
-    text = filled_cell(row, column)
-    try:
-        return resolve(text, valid, column)
-    except InputError as error:
-        raise row.error(column, str(error)) from error
+def arxiv(key: str, authors: str, title: str, number: str) -> Citation:
+    """`authors` are as BibTeX has them, and `number` is like 2310.02426."""
+    year, journal = f"20{number[:2]}", f"arXiv preprint arXiv:{number}"
+    fields = {"title": f"{{{title}}}", "author": authors, "journal": journal, "year": year}
+    bibtex = f"@article{{{key},\n" + "".join(f"  {name} = {{{text}}},\n" for name, text in fields.items()) + "}"
+    return Citation(text=f"{authors.partition(',')[0]} et al., {year}", key=key, bibtex=bibtex)
 
 
-def as_published(table: Benchmark, grouping: Grouping, size: int) -> Benchmark:
+def as_published(table: Benchmark, record: Published, size: int, found: int | None = None) -> Benchmark:
     """A list that does not have the published `size` says so in its name, which every report shows."""
-    name = table.name if len(table) == size else f"{table.name} (a list of {len(table)}, not the published {size})"
-    return replace(table, name=name, grouping=grouping)
+    found = found or len(table)
+    name = table.name if found == size else f"{table.name} (a list of {found}, not the published {size})"
+    return replace(table, name=name, grouping=record.grouping or table.grouping, published=record)
 
 
 def first_with(folders: Iterable[Path], name: str) -> Path | None:

@@ -5,13 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
-from editval.benchmarks.benchmark import Benchmark
-from editval.benchmarks.files import folder_of, raw_rows
-from editval.benchmarks.published.common import Files, PublishedLayout, as_published, one_of
+from editval.benchmarks.benchmark import Benchmark, Published
+from editval.benchmarks.files import Files
+from editval.benchmarks.published.common import PublishedLayout, arxiv, as_published
 from editval.benchmarks.source_copies import SOURCE_COPIES
 from editval.benchmarks.table import table_benchmark
-from editval.benchmarks.table_cells import filled_cell
-from editval.benchmarks.table_rows import TableRow, named_rows
+from editval.benchmarks.table_rows import TableRow
 from editval.model.records import Average, Grouping
 
 DATA_SET = "hf:stepfun-ai/GEdit-Bench"
@@ -50,29 +49,21 @@ _COLUMNS = {
 }
 
 
-def load(files: Files, language: str) -> Benchmark:
-    source = files.edits or DATA_SET
-    name = f"GEdit-Bench-{language.upper()}"
-    table = table_benchmark(name, _rows(source, _COLUMNS | dict(files.columns), language), folder_of(source))
+def _load(files: Files, language: str) -> Benchmark:
+    files = replace(files, edits=files.edits or DATA_SET)
+    record = ENGLISH if language == "en" else CHINESE
+    table = table_benchmark(record.title, _rows(files, language), files.folder)
     layout = PublishedLayout(table.edits, lambda e: ("fullset", e.category, language), partial(_set_aside, language))
-    return replace(
-        as_published(table, GROUPING, EDITS_A_LANGUAGE),
-        images=files.images or table.images,
-        layout=layout,
-        source_copy_ending=SOURCE_ENDING,
-    )
+    table = replace(table, images=files.images or table.images, layout=layout, source_copy_ending=SOURCE_ENDING)
+    return as_published(table, record, EDITS_A_LANGUAGE)
 
 
-def _rows(source: str, columns: dict[str, str], language: str) -> Iterator[TableRow]:
-    for row in named_rows(raw_rows(source, columns), columns, source, required=list(_COLUMNS)):
-        if one_of(row, "language", LANGUAGES) == language:
-            cells = row.cells | {
-                "category": one_of(row, "category", CATEGORIES),
-                INTERSECTION: str(row.cells[INTERSECTION]),
-            }
-            row = row._replace(cells=cells, photo_name=filled_cell(row, "id"))
-            in_subset = one_of(row, INTERSECTION, ("true", "false", "1", "0")) in ("true", "1")
-            yield row._replace(tags=(INTERSECTION,) if in_subset else ())
+def _rows(files: Files, language: str) -> Iterator[TableRow]:
+    for row in files.rows(_COLUMNS, required=list(_COLUMNS)):
+        if row.one_of("language", LANGUAGES) == language:
+            row = row.but(category=row.one_of("category", CATEGORIES), intersection=str(row.cells[INTERSECTION]))
+            in_subset = row.one_of(INTERSECTION, ("true", "false", "1", "0")) in ("true", "1")
+            yield row._replace(photo_name=row.filled("id"), tags=(INTERSECTION,) if in_subset else ())
 
 
 def _set_aside(language: str, path: PurePosixPath) -> str | None:
@@ -80,3 +71,22 @@ def _set_aside(language: str, path: PurePosixPath) -> str | None:
         return SOURCE_COPIES
     named = next((folder for folder in map(str.lower, reversed(path.parent.parts)) if folder in LANGUAGES), language)
     return None if named == language else "outputs for the {} instructions (--benchmark {})".format(*LANGUAGES[named])
+
+
+ENGLISH, CHINESE = (
+    Published(
+        title=f"GEdit-Bench-{language.upper()}",
+        about=f"{EDITS_A_LANGUAGE} requests of real users, in {name}",
+        citation=arxiv(
+            "liu2025step1x",
+            "Liu, Shiyu and Han, Yucheng and Xing, Peng and others",
+            "Step1X-Edit: A Practical Framework for General Image Editing",
+            "2504.17761",
+        ),
+        grouping=GROUPING,
+        rubric="viescore",
+        origin=DATA_SET,
+        load=partial(_load, language=language),
+    )
+    for language, (name, _) in LANGUAGES.items()
+)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from editval.benchmarks import hub
 from editval.benchmarks.archives import unpack_folder
-from editval.benchmarks.benchmark import Benchmark
-from editval.benchmarks.files import folder_of, raw_rows
-from editval.benchmarks.published.common import Files, as_published, first_with, one_of
+from editval.benchmarks.benchmark import Benchmark, Published
+from editval.benchmarks.files import Files
+from editval.benchmarks.published.common import arxiv, as_published, first_with
 from editval.benchmarks.table import table_benchmark
-from editval.benchmarks.table_rows import named_rows
 from editval.model.records import Average, Grouping
 from editval.store.downloads import PinnedFile
 from editval.store.location import cache_dir
+from editval.support.events import Progress
 from editval.support.fingerprint import digest_file
 
 NAME = "ImgEdit-Bench"
@@ -29,9 +29,9 @@ LIST = PinnedFile(
 REPOSITORY, ARCHIVE, PHOTOS_INSIDE = "sysuyy/ImgEdit", "Benchmark.tar", "singleturn"
 CATEGORIES = ("add", "adjust", "extract", "replace", "remove", "background", "style", "compose", "action")
 GROUPING = Grouping(
-    categories={name: name.title() for name in CATEGORIES},
-    # Its scripts stop at the categories.
-    averages=[Average(key="average", title="Mean of nine categories (editval's)", categories=list(CATEGORIES))],
+    categories={name: name.title() for name in CATEGORIES} | {"compose": "Hybrid"},
+    # Its scripts stop at the categories. This is the figure that papers give.
+    averages=[Average(key="average", title="Overall", categories=list(CATEGORIES))],
 )
 _COLUMNS = {"image": "id", "instruction": "prompt", "category": "edit_type"}
 #: The list's name in the repository, and in the archive.
@@ -43,33 +43,23 @@ def photo_folder() -> Path:
     return cache_dir() / "imgedit" / "photos"
 
 
-def download_photos() -> None:
-    unpack_folder(hub.download_file(REPOSITORY, ARCHIVE, "--images"), PHOTOS_INSIDE, photo_folder())
+def _download_photos(benchmark: Benchmark, progress: Progress) -> None:
+    if benchmark.images == photo_folder() and len(benchmark.photos_at_hand()) < len(benchmark.image_ids):
+        unpack_folder(hub.download_file(REPOSITORY, ARCHIVE, "--images"), PHOTOS_INSIDE, photo_folder())
 
 
-def load(files: Files) -> Benchmark:
+def _load(files: Files) -> Benchmark:
     """`--edits` is the list, or the archive, packed or not. So is `--images`, for the photos. None is downloaded."""
-    source, near = _list_and_folder(files.edits)
-    columns = _COLUMNS | dict(files.columns)
-    rows = named_rows(raw_rows(source, columns), columns, source, required=[*_COLUMNS, "id"])
-    spelt = (row._replace(cells=row.cells | {"category": one_of(row, "category", CATEGORIES)}) for row in rows)
-    table = table_benchmark(NAME, spelt, photo_folder())
-    given = None if files.images is None else _unpacked(files.images)
+    files = replace(files, edits=str(_unpacked(Path(files.edits)) if files.edits else LIST.fetch()))
+    near, given = files.folder, files.images and _unpacked(files.images)
+    if Path(files.edits).is_dir():
+        lists = [Path(files.edits, place, name) for name in _LIST_NAMES for place in _SUBFOLDERS]
+        files = replace(files, edits=str(next(filter(Path.is_file, lists), None) or LIST.fetch()))
+    rows = (row.but(category=row.one_of("category", CATEGORIES)) for row in files.rows(_COLUMNS, [*_COLUMNS, "id"]))
+    table = table_benchmark(NAME, rows, photo_folder())
     places = [place / name for place in filter(None, [given or near]) for name in _SUBFOLDERS]
-    found = (first_with(places, photo) for photo in (table.photo_files or {}).values())
-    images = next(filter(None, found), given or table.images)
-    return replace(as_published(table, GROUPING, EDITS), images=images)
-
-
-def _list_and_folder(edits: str | None) -> tuple[str, Path | None]:
-    """The list, and the folder in or under which its photos may be."""
-    if edits is None:
-        return str(LIST.fetch()), None
-    folder = _unpacked(Path(edits))
-    if not folder.is_dir():
-        return edits, folder_of(edits)
-    lists = [folder / place / name for name in _LIST_NAMES for place in _SUBFOLDERS]
-    return str(next(filter(Path.is_file, lists), None) or LIST.fetch()), folder.absolute()
+    found = (first_with(places, photo) for photo in table.photo_files.values())
+    return as_published(replace(table, images=next(filter(None, found), given or table.images)), IMGEDIT, EDITS)
 
 
 def _unpacked(path: Path) -> Path:
@@ -80,3 +70,20 @@ def _unpacked(path: Path) -> Path:
         unpack_folder(path, PHOTOS_INSIDE, folder)
         (folder / ".complete").touch()
     return folder
+
+
+IMGEDIT = Published(
+    title=NAME,
+    about=f"the basic suite: {EDITS} edits in nine categories",
+    citation=arxiv(
+        "ye2025imgedit",
+        "Ye, Yang and He, Xianyi and Li, Zongjian and others",
+        "ImgEdit: A Unified Image Editing Dataset and Benchmark",
+        "2505.20275",
+    ),
+    grouping=GROUPING,
+    rubric="imgedit",
+    origin=LIST,
+    load=_load,
+    download_photos=_download_photos,
+)

@@ -1,30 +1,31 @@
-"""MagicBrush (OSU-NLP-Group/MagicBrush) with independent turns: each starts from the true result of the one before."""
+"""MagicBrush (OSU-NLP-Group/MagicBrush). A turn starts from the true result of the one before, or from one's own."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any
 
 from editval.benchmarks import hub
-from editval.benchmarks.benchmark import Benchmark
-from editval.benchmarks.files import MAX_MIB, folder_of, raw_rows
-from editval.benchmarks.published.common import Files, PublishedLayout, as_published, first_with
+from editval.benchmarks.benchmark import Benchmark, Published
+from editval.benchmarks.files import Files
+from editval.benchmarks.published.common import PublishedLayout, arxiv, as_published, first_with
 from editval.benchmarks.table import table_benchmark
-from editval.benchmarks.table_cells import filled_cell
 from editval.benchmarks.table_rows import TableRow, named_rows
 from editval.model.edits import Edit
 from editval.model.records import Average, Grouping
 from editval.store.downloads import FetchError
+from editval.support.csvfile import MAX_MIB
 from editval.support.errors import InputError
 from editval.support.events import log
 from editval.support.textfiles import read_json
 
-NAME = "MagicBrush"
 DATA_SET = "hf:osunlp/MagicBrush:test"
 TEST_TURNS = 1053
 LIST_NAME = "edit_turns.json"
+FINAL = "final"
 _ON_THE_HUB = {
     "image": "source_img",
     "instruction": "instruction",
@@ -34,102 +35,79 @@ _ON_THE_HUB = {
     "turn": "turn_index",
 }
 _ON_DISK = {"image": "input", "instruction": "instruction", "reference": "output", "mask": "mask"}
-_PICTURES = ("image", "reference", "mask")
 _REFERENCE = re.compile(r"(?P<session>[^/\\]+)-output(?P<turn>[1-9]\d{0,2})\.\w+")
-_CHAINED = re.compile(r"_iter_\d+")
-
-#: A caption by session, then by the picture's file name.
-_Captions = Mapping[str, Mapping[str, Any]]
 
 
-class _Turn(NamedTuple):
-    session: str
-    number: int
-
-    @property
-    def id(self) -> str:
-        """The name that its scripts give the output."""
-        return f"{self.session}_1" if self.number == 1 else f"{self.session}_inde_{self.number}"
-
-    @property
-    def source(self) -> str:
-        return f"{self.session}-input" if self.number == 1 else f"{self.session}-output{self.number - 1}"
-
-    @property
-    def result(self) -> str:
-        return f"{self.session}-output{self.number}"
-
-
-def load(files: Files) -> Benchmark:
-    source = _source(files)
-    folder = files.images or folder_of(source)
+def _load(files: Files, *, chained: bool) -> Benchmark:
+    near = [Path(files.edits, place) for place in ("", "test")] if files.edits else []
+    listed = first_with(near or ([files.images, files.images.parent] if files.images else []), LIST_NAME)
+    files = replace(files, edits=str(listed / LIST_NAME) if listed else files.edits or DATA_SET)
+    folder = files.images or files.folder
     images = folder / "images" if folder and (folder / "images").is_dir() else folder
-    table = table_benchmark(NAME, _rows(source, files.columns), images)
-    turns = sorted(table.grouping.categories, key=lambda name: (len(name), name))
-    grouping = Grouping(
-        categories={name: name.replace("_", " ").title() for name in turns},
-        averages=[Average(key="average", title="All turns", categories=turns, pooled=True)],
-    )
+    record = MULTI_TURN if chained else SINGLE_TURN
+    table = table_benchmark(record.title, _rows(files, chained), images)
+    turns = sorted(table.grouping.categories, key=lambda name: ("chained" in name, len(name), name))
+    single = [name for name in turns if "chained" not in name]
+    averages = [Average(key="all_turns" if chained else "average", title="All turns", categories=single, pooled=True)]
+    if chained:
+        continued = {edit.previous for edit in table.edits}
+        edits = tuple(e if e.id in continued or "_inde_" in e.id else replace(e, tags=(FINAL,)) for e in table.edits)
+        table = replace(table, all_edits=edits, edits=edits)
+        last = [name for name in turns if any(edit.tags and edit.category == name for edit in edits)]
+        averages.insert(0, Average(key="average", title="Final turn", categories=last, pooled=True, tag=FINAL))
     return replace(
-        as_published(table, grouping, TEST_TURNS),
-        layout=PublishedLayout(table.edits, lambda edit: (_session(edit),), _set_aside),
+        as_published(table, record, TEST_TURNS, sum(not edit.previous for edit in table.edits)),
+        grouping=Grouping(categories={name: name.replace("_", " ").capitalize() for name in turns}, averages=averages),
+        layout=PublishedLayout(table.edits, lambda edit: (_session(edit),), partial(_set_aside, chained)),
         scenes={edit.image_id: _session(edit) for edit in table.edits},
     )
 
 
-def _source(files: Files) -> str:
-    if files.edits is None:
-        folder = first_with([files.images, files.images.parent] if files.images else [], LIST_NAME)
-    else:
-        folder = first_with([Path(files.edits), Path(files.edits, "test")], LIST_NAME)
-    return str(folder / LIST_NAME) if folder else files.edits or DATA_SET
+def _output_name(session: str, turn: int, setting: str) -> str:
+    return f"{session}_1" if turn == 1 else f"{session}_{setting}_{turn}"
 
 
-def _rows(source: str, overrides: Mapping[str, str]) -> Iterator[TableRow]:
+def _rows(files: Files, chained: bool) -> Iterator[TableRow]:
     """From the Hub's columns or those of edit_turns.json, which give the same edits."""
-    raw = raw_rows(source, _ON_DISK | dict(overrides))
+    raw = iter(files.raw_rows({**_ON_DISK, **files.columns}))
     if (first := next(raw, None)) is None:
         return
     on_disk = not (isinstance(first.cells, Mapping) and "img_id" in first.cells)
-    columns = (_ON_DISK if on_disk else _ON_THE_HUB) | dict(overrides)
+    columns = {**(_ON_DISK if on_disk else _ON_THE_HUB), **files.columns}
     # Its CLIP-T is taken with the local descriptions, which say nothing of the source.
-    local = _captions(source, "local_descriptions.json")
-    whole = {} if local else _captions(source, "global_descriptions.json")
-    for row in named_rows(chain([first], raw), columns, source, required=list(columns)):
-        turn = _turn_on_disk(row) if on_disk else _turn_on_the_hub(row)
-        captions = (local or whole).get(turn.session, {})
+    local = _captions(files, "local_descriptions.json")
+    whole = {} if local else _captions(files, "global_descriptions.json")
+    for row in named_rows(chain([first], raw), columns, files.edits, required=list(columns)):
+        if on_disk:
+            if (match := _REFERENCE.fullmatch(name := row.filled("reference"))) is None:
+                raise row.error("reference", f"expected a name like 139-output1.png, found {name[:60]!r}")
+            paths = {name: f"{match['session']}/{row.filled(name)}" for name in ("image", "reference", "mask")}
+            row = row.but(**paths, **match.groupdict())
+        if not re.fullmatch(r"[1-9]\d{0,2}", number := row.filled("turn")):
+            raise row.error("turn", f"expected a number from 1 up, found {number[:60]!r}")
+        session, turn = row.filled("session"), int(number)
+        source = f"{session}-input" if turn == 1 else f"{session}-output{turn - 1}"
         cells = {
-            "target_caption": captions.get(f"{turn.result}.png"),
-            "source_caption": whole.get(turn.session, {}).get(f"{turn.source}.png"),
+            "target_caption": (local or whole).get(session, {}).get(f"{session}-output{turn}.png"),
+            "source_caption": whole.get(session, {}).get(f"{source}.png"),
             **row.cells,
-            **{name: f"{turn.session}/{filled_cell(row, name)}" for name in _PICTURES if on_disk},
-            "id": turn.id,
-            "category": f"turn_{turn.number}",
         }
-        yield row._replace(cells=cells, photo_name=turn.source)
+        row = row._replace(cells=cells, photo_name=source)
+        yield row.but(id=_output_name(session, turn, "inde"), category=f"turn_{turn}")
+        if chained and turn > 1:
+            name, previous = _output_name(session, turn, "iter"), _output_name(session, turn - 1, "iter")
+            yield row.but(id=name, category=f"chained_turn_{turn}", image=None, previous=previous)
 
 
-def _turn_on_disk(row: TableRow) -> _Turn:
-    if (match := _REFERENCE.fullmatch(name := filled_cell(row, "reference"))) is None:
-        raise row.error("reference", f"expected a name like 139-output1.png, found {name[:60]!r}")
-    return _Turn(match["session"], int(match["turn"]))
-
-
-def _turn_on_the_hub(row: TableRow) -> _Turn:
-    if not re.fullmatch(r"[1-9]\d{0,2}", number := filled_cell(row, "turn")):
-        raise row.error("turn", f"expected a number from 1 up, found {number[:60]!r}")
-    return _Turn(filled_cell(row, "session"), int(number))
-
-
-def _captions(source: str, name: str) -> _Captions:
-    """From beside the list. The Hub has them for the test split."""
-    if folder := folder_of(source):
+def _captions(files: Files, name: str) -> Mapping[str, Mapping[str, Any]]:
+    """By session, then by the picture's file name. They lie beside the list, and the Hub has those of `test`."""
+    if folder := files.folder:
         if (place := first_with([folder, folder / "test_metadata"], name)) is None:
             return {}
         path = place / name
-    elif DATA_SET in (source, f"{source}:test"):
+    elif DATA_SET in (files.edits, f"{files.edits}:test"):
         try:
-            path = hub.download_file(hub.parse(source).repo, f"test_metadata/{name}", "--edits")
+            path = hub.download_file(hub.parse(DATA_SET).repo, f"test_metadata/{name}", "--edits")
         except FetchError as error:
             log.warning(f"MagicBrush's captions are left out: {error}")
             return {}
@@ -142,8 +120,29 @@ def _captions(source: str, name: str) -> _Captions:
 
 
 def _session(edit: Edit) -> str:
-    return re.sub(r"_(1|inde_\d+)$", "", edit.id)
+    return re.sub(r"_(1|(inde|iter)_\d+)$", "", edit.id)
 
 
-def _set_aside(path: PurePosixPath) -> str | None:
-    return "outputs of chained turns (_iter_)" if _CHAINED.search(path.stem) else None
+def _set_aside(chained: bool, path: PurePosixPath) -> str | None:
+    is_other = not chained and re.search(r"_iter_\d+", path.stem)
+    return "outputs of chained turns (--benchmark magicbrush-iter)" if is_other else None
+
+
+SINGLE_TURN = Published(
+    title="MagicBrush",
+    about=f"{TEST_TURNS:,} turns, each from the true result of the turn before",
+    citation=arxiv(
+        "zhang2023magicbrush",
+        "Zhang, Kai and Mo, Lingbo and Chen, Wenhu and Sun, Huan and Su, Yu",
+        "MagicBrush: A Manually Annotated Dataset for Instruction-Guided Image Editing",
+        "2306.10012",
+    ),
+    origin=DATA_SET,
+    load=partial(_load, chained=False),
+)
+MULTI_TURN = replace(
+    SINGLE_TURN,
+    title="MagicBrush with chained turns",
+    about="those turns, and each later one again from the editor's own output",
+    load=partial(_load, chained=True),
+)
