@@ -80,7 +80,7 @@ def fit_and_judge(labelled: list[Labelled]) -> tuple[Fitted, list[Judged]]:
         judge = Standard(final if one.aside else Fitted(weights=by_fold[one.example.fold], calibration=slope))
         verdict = judge.decide(one.example.edit, one.example.seen)
         judged.append(
-            Judged(*one, verdict, judge.preservation(one.example.edit, one.example.seen, verdict.applied).preserved)
+            Judged(*one, verdict, judge.guard(one.example.edit, one.example.seen, verdict).preservation.preserved)
         )
     return final, judged
 

@@ -10,7 +10,7 @@ from scipy import optimize, special
 
 from editval.judges.local import Observation
 from editval.judges.standard.conditions import WIDEST_MARGIN, Condition, Weighed
-from editval.judges.standard.judge import conditions_for
+from editval.judges.standard.judge import Standard, conditions_for
 from editval.model.edits import Edit
 from editval.support.fingerprint import digest_json
 
@@ -37,10 +37,10 @@ class Example:
 
     @cached_property
     def conditions(self) -> list[Condition | Weighed]:
-        return conditions_for(self.edit, self.seen)
+        return conditions_for(Standard().plan(self.edit), self.seen)
 
     def log_odds(self, weights: dict[str, dict[str, float]]) -> float:
-        return min((c.under(weights) if isinstance(c, Weighed) else c).log_odds for c in self.conditions)
+        return min(c.under(weights).log_odds for c in self.conditions)
 
 
 def fit_weights(examples: Sequence[Example]) -> dict[str, dict[str, float]]:

@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from editval.imaging.motion import find_motion
 from editval.imaging.panels import find_panel
+from editval.imaging.views import cut
 from editval.imaging.whole_picture import has_colour_cast, lost_scene
 from editval.model.boxes import Box
 
@@ -78,14 +79,14 @@ def test_the_edited_panel_is_found(name):
     assert (
         panel.box.iou(Box(x / size[0], y / size[1], (x + image.width) / size[0], (y + image.height) / size[1])) > 0.98
     )
-    assert panel.pictures == pictures and ("several" in panel.warning) == (pictures > 1)
+    assert panel.pictures == pictures
 
 
 def test_a_tiled_source_gives_one_unchanged_tile():
     source, _ = pair()
     tiled = Image.fromarray(np.tile(np.asarray(source), (3, 3, 1)))
     panel = find_panel(source, tiled)
-    assert panel.pictures == 9 and np.array_equal(panel.cut(tiled), source)
+    assert panel.pictures == 9 and np.array_equal(cut(tiled, panel.box), source)
 
 
 MOTIONS = [
@@ -107,15 +108,15 @@ def test_a_motion_of_the_whole_picture_is_told_from_an_edit_under_it(how, move):
 
 
 LOSSES = [
-    ("a blur", lambda image: image.filter(ImageFilter.GaussianBlur(8))),
-    ("a blur", lambda image: Image.fromarray(ndimage.uniform_filter1d(np.asarray(image), 40, 1))),
-    ("a blur", lambda image: image.resize((12, 12)).resize(image.size, Image.Resampling.NEAREST)),
+    ("blurred", lambda image: image.filter(ImageFilter.GaussianBlur(8))),
+    ("blurred", lambda image: Image.fromarray(ndimage.uniform_filter1d(np.asarray(image), 40, 1))),
+    ("blurred", lambda image: image.resize((12, 12)).resize(image.size, Image.Resampling.NEAREST)),
     (
         "noise",
         lambda _: Image.fromarray(np.random.default_rng(0).integers(0, 256, (60, 60, 3), "uint8")).resize((W, W)),
     ),
     ("noise", lambda _: Image.fromarray(np.random.default_rng(0).integers(0, 256, (W, W), "uint8")).convert("RGB")),
-    ("a text card", lambda _: card((W, W), "#335", "white")),
+    ("text_card", lambda _: card((W, W), "#335", "white")),
     ("blank", lambda _: Image.new("RGB", (1, 1), "white")),
 ]
 

@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 import editval
 from editval.judges.legacy import Legacy
 from editval.judges.local import Observation
+from editval.judges.standard.conditions import FAULTS
 from editval.judges.standard.detections import Found, instances
 from editval.judges.standard.families import FAMILIES
 from editval.judges.standard.judge import Standard
-from editval.judges.standard.plan import plan_for
 from editval.judges.standard.understanding import EXTRA_KINDS
-from editval.judges.standard.whole_output import FAULTS
 from editval.model.boxes import WHOLE, Box
 from editval.model.edits import Edit
+from editval.model.verdicts import Verdict
 from editval.vocabulary.edit_types import EDIT_TYPES
 
 STANDARD = Standard()
@@ -48,6 +48,10 @@ def standard(edit_type, to, evidence):
 
 def told(instruction):
     return Edit(id="1", instruction=instruction)
+
+
+def kept_by(edit, seen, applied):
+    return STANDARD.guard(edit, seen, Verdict(applied, 0.9, "")).preservation
 
 
 def why(verdict):
@@ -155,19 +159,24 @@ def test_a_new_object_must_be_on_the_asked_side_of_the_picture():
 
 
 def test_only_a_light_may_tint_its_surroundings():
-    rests = [plan_for(told(f"Make the {name} blue")).keeps.rest for name in ("lamp", "dog", "traffic light")]
+    rests = [STANDARD.plan(told(f"Make the {name} blue")).keeps.rest for name in ("lamp", "dog", "traffic light")]
     assert rests == ["layout", "exact", "exact"]
 
 
+def test_the_mark_of_an_unvalidated_kind_follows_the_reading_and_not_the_list():
+    edits = (told("Turn it into a watercolor painting"), Edit("dog", "style", "1", "Cubism"), told("Add a cup"))
+    assert [STANDARD.decide(edit, Observation(SEEN)).unvalidated for edit in edits] == [True, True, False]
+
+
 def test_missing_evidence_is_an_error():
-    with pytest.raises(KeyError, match="lacks lead"):
+    with pytest.raises(KeyError, match="lead"):
         standard("object_addition", "cup", {name: value for name, value in SEEN.items() if name != "lead"})
 
 
 @pytest.mark.parametrize("edit_type", EDIT_TYPES)
 def test_an_unchanged_photo_is_preserved_and_earns_nothing(edit_type):
     edit, seen = Edit("dog", edit_type, "1", "small cup to left"), Observation(WHOLE_IMAGE | {"unchanged": 1})
-    kept = STANDARD.preservation(edit, seen, applied=False)
+    kept = kept_by(edit, seen, applied=False)
     assert (STANDARD.decide(edit, seen).applied, kept.preserved) == (False, True)
     assert (kept.subject_kept is None) == (edit_type in ("object_replacement", "object_removal"))
     assert (kept.rest_kept is None) == (edit_type == "background")
@@ -179,7 +188,7 @@ def test_a_picture_that_is_no_edit_of_the_scene_is_neither_applied_nor_preserved
     verdict = STANDARD.decide(edit, seen)
     assert (verdict.applied, why(verdict)) == (False, FAULTS[fault])
     assert verdict.confidence == 0.999
-    assert not STANDARD.preservation(edit, seen, applied=False).preserved
+    assert not kept_by(edit, seen, applied=False).preserved
 
 
 @pytest.mark.parametrize("instruction", ["Add a cup", "添加一个杯子"])
@@ -191,8 +200,7 @@ def test_a_blot_that_is_not_the_asked_thing_counts_as_damage_whoever_judges(inst
             | {"rest_share": 1.0, "rest_present": 1.0, "rest_share_if_failed": 0.9, "rest_present_if_failed": 0.8}
         ),
     )
-    assert STANDARD.can_measure(edit)
-    assert [STANDARD.preservation(edit, seen, applied).preserved for applied in (True, False)] == [True, False]
+    assert [kept_by(edit, seen, applied).preserved for applied in (True, False)] == [True, False]
 
 
 def test_a_target_with_no_rule_is_unsupported():
@@ -221,8 +229,8 @@ def test_deciding_needs_neither_torch_nor_scipy():
 def test_every_official_edit_gets_a_sensible_question(shared):
     edits = editval.load_benchmark(shared / "editval/object.json", fetch_photos=False).edits
     assert not any(STANDARD.unsupported(edit) for edit in edits)
-    steps = {(edit.class_name, edit.to): plan_for(edit).steps[0] for edit in edits}
-    questions = {key: step.family.question(step.request) for key, step in steps.items()}
+    steps = {(edit.class_name, edit.to): STANDARD.plan(edit).steps[0] for edit in edits}
+    questions = {key: family.query(request) for key, (request, family, _) in steps.items()}
     assert all(q.wanted not in q.rivals for q in questions.values())
     assert questions["handbag", "tote"].wanted == "a handbag in the shape of a tote bag"
     assert questions["airplane", "rear"].wanted == "an airplane seen from the rear"

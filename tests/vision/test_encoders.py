@@ -5,7 +5,7 @@ from samples import photo
 from transformers import AutoTokenizer, OwlViTForObjectDetection, OwlViTImageProcessorPil
 
 from editval.support.errors import InputError
-from editval.vision import encoders, linear
+from editval.vision import encoders
 from editval.vision.devices import pick_device
 
 
@@ -32,7 +32,7 @@ def test_onednn_layers_give_the_same_numbers():
     inputs = torch.randn(2, 8, 5).transpose(1, 2)
     with torch.inference_mode():
         expected = model(inputs)
-        linear.use_onednn(model)
+        encoders.use_onednn(model)
         torch.testing.assert_close(model(inputs), expected)
 
 

@@ -8,11 +8,11 @@ from PIL import Image
 from scipy import ndimage
 
 from editval.imaging.align import find_frame
-from editval.imaging.views import box_mask, cut_square
+from editval.imaging.likeness import excess
+from editval.imaging.views import SIDE, box_mask, cut_square
 from editval.model.arrays import Floats, Mask
 from editval.model.boxes import WHOLE, Box
 
-SIDE = 224
 #: A difference, in 8-bit levels, that is plain to see.
 VISIBLE = 14.0
 _BLACK_LEVEL = 5.0
@@ -84,15 +84,9 @@ def compare(source: Image.Image, edited: Image.Image) -> Change:
     )
     soft_before, soft_after = (ndimage.gaussian_filter(v, (1, 1, 0), truncate=2) for v in (before, after))
     soft_before = _tinted_like(soft_before, soft_after)
-    difference = np.maximum(_outside(soft_after, soft_before), _outside(soft_before, soft_after))
+    difference = np.maximum(excess(soft_after, soft_before), excess(soft_before, soft_after))
     difference[:2] = difference[-2:] = difference[:, :2] = difference[:, -2:] = 0  # resampling fringes
     return Change(in_source, in_edited, before, after, difference)
-
-
-def _outside(image: Floats, other: Floats) -> Floats:
-    """How far each pixel lies outside the range of the other image's 3 by 3 neighbourhood."""
-    low, high = ndimage.minimum_filter(other, (3, 3, 1)), ndimage.maximum_filter(other, (3, 3, 1))
-    return np.asarray(np.maximum(np.maximum(low - image, image - high), 0).max(axis=2))
 
 
 def _tinted_like(before: Floats, after: Floats) -> Floats:

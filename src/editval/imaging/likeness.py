@@ -43,10 +43,15 @@ def likeness(first: Floats, second: Floats) -> Floats:
     return np.asarray((shared / (np.sqrt(own[0] * own[1]) + 1e-3)).min(-1))
 
 
+def excess(image: Floats, other: Floats) -> Floats:
+    """How far each pixel lies outside the range of the other image's 3 by 3 neighbourhood."""
+    low, high = ndimage.minimum_filter(other, (3, 3, 1)), ndimage.maximum_filter(other, (3, 3, 1))
+    return np.asarray(np.maximum(np.maximum(low - image, image - high), 0).max(axis=2))
+
+
 def differing(before: Floats, after: Floats) -> Mask:
     """Where two pictures' `levels` plainly differ, even if one is a pixel out of place."""
-    low, high = ndimage.minimum_filter(before, (3, 3, 1)), ndimage.maximum_filter(before, (3, 3, 1))
-    return np.asarray(np.maximum(low - after, after - high).max(axis=2) > _PLAIN_DIFFERENCE)
+    return excess(after, before) > _PLAIN_DIFFERENCE
 
 
 def ink(picture: Floats) -> Mask:

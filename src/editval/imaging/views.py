@@ -1,5 +1,6 @@
 """Cutting parts out of images, and boxes as masks."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,9 @@ from PIL import Image
 
 from editval.model.arrays import Mask
 from editval.model.boxes import WHOLE, Box
+
+#: Of the square on which a source and an output are compared, in pixels.
+SIDE = 224
 
 
 def _in_pixels(image: Image.Image, box: Box) -> tuple[float, float, float, float]:
@@ -35,6 +39,10 @@ def box_mask(box: Box, side: int) -> Mask:
     if 0 <= box.cx < 1 and 0 <= box.cy < 1:
         mask[int(box.cy * side), int(box.cx * side)] = True
     return mask
+
+
+def cover(boxes: Iterable[Box], side: int) -> Mask:
+    return np.asarray(np.logical_or.reduce([np.zeros((side, side), bool), *(box_mask(box, side) for box in boxes)]))
 
 
 class Framing(NamedTuple):

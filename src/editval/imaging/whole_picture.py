@@ -27,7 +27,7 @@ _EXACT_SHIFT, _EXACT_SHARE, _EXACT_ERROR = 10, 0.04, 2.5
 
 
 def lost_scene(source: Image.Image, output: Image.Image) -> str | None:
-    """What stands in place of the scene: "a blur", "noise", "a text card" or "blank". None if it is a picture."""
+    """What stands in place of the scene: "blurred", "noise", "text_card" or "blank". None if it is a picture."""
     if _grain(output) > max(_DROWNING_GRAIN, 3 * _grain(source)):
         return "noise"
     before, after = small(source, _SIDE), small(output, _SIDE)
@@ -43,11 +43,11 @@ def lost_scene(source: Image.Image, output: Image.Image) -> str | None:
     if replaced and new.std() < _WASHED_OUT * old.std() and not ink(colours).any():
         return "blank"
     if replaced and not same_layout and is_card(colours) and not _is_cut_out(levels(before, _SIDE), colours):
-        return "a text card"
+        return "text_card"
     sharpness = _sharpness(new) / _sharpness(old)
     if ((replaced or same_layout) and sharpness.max() < _BLURRED) or (same_layout and _is_mosaic(output)):
-        return "a blur"
-    return "a blur" if sharpness.min() < _BLURRED and _is_smeared(old, new, int(sharpness.argmin())) else None
+        return "blurred"
+    return "blurred" if sharpness.min() < _BLURRED and _is_smeared(old, new, int(sharpness.argmin())) else None
 
 
 def _grain(image: Image.Image) -> float:

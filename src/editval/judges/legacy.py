@@ -23,8 +23,13 @@ _COMPARED_WITH_SOURCE = ("position_replacement", "size")
 
 
 class Legacy(LocalJudge):
-    info = ProtocolInfo(name="2023", version=1, models=dict([CHECKPOINTS["owl"]]))
+    info = ProtocolInfo(
+        name="2023", version=1, models=dict([CHECKPOINTS["owl"]]), description="the EditVal rules of 2023"
+    )
     observer_version = "2023/1"
+
+    def plan(self, edit: Edit) -> Edit:
+        return Edit(edit.class_name, edit.edit_type, to=edit.to)
 
     def observer(self) -> Observer:
         return _observe

@@ -5,9 +5,9 @@ scoring can batch and cache them. Deciding is a pure function of the small `Obse
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from PIL import Image
 
@@ -15,7 +15,7 @@ from editval.judges.base import BuiltInJudge, Case
 from editval.model.arrays import Features, Floats
 from editval.model.boxes import WHOLE, Box
 from editval.model.edits import Edit
-from editval.model.verdicts import Failure, Mark, Outcome, Preservation
+from editval.model.verdicts import Failure, Mark, Outcome, Preservation, Verdict
 from editval.vision.models import ModelKey
 
 T = TypeVar("T")
@@ -47,23 +47,20 @@ class Observation:
 
 Observing: TypeAlias = Generator[list[ModelInput], list[Features], T]
 Embeddings: TypeAlias = Mapping[Text, Floats]
-
-
-class Observer(Protocol):
-    """The half of a judge that needs images and models. It runs in a worker."""
-
-    def __call__(self, edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]: ...
+#: The half of a judge that runs in a worker. It is given a plan, the source, the output and the embedded texts.
+Observer: TypeAlias = Callable[[Any, Picture, Picture, Embeddings], Observing[Observation]]
 
 
 class LocalJudge(BuiltInJudge, ABC):
     """Holds no model, and imports without torch or SciPy."""
 
     several_sources = False
+    #: Changes whenever the same images could be observed differently. Part of the cache key.
+    observer_version: str
 
-    @property
     @abstractmethod
-    def observer_version(self) -> str:
-        """Changes whenever the same images could be observed differently. Part of the cache key."""
+    def plan(self, edit: Edit) -> Any:
+        """All of an edit that observing depends on. It pickles, and observations are cached by its `repr`."""
 
     @abstractmethod
     def observer(self) -> Observer: ...
@@ -83,7 +80,11 @@ class Preserver(LocalJudge):
     """A local judge that also measures what an edit damaged, whichever judge gave the verdict."""
 
     @abstractmethod
-    def can_measure(self, edit: Edit) -> bool: ...
+    def guard(self, edit: Edit, seen: Observation, verdict: Verdict) -> Verdict:
+        """The verdict with its preservation."""
 
-    @abstractmethod
-    def preservation(self, edit: Edit, seen: Observation, applied: bool) -> Preservation: ...
+    def can_measure(self, edit: Edit) -> bool:
+        return True
+
+    def preservation(self, edit: Edit, seen: Observation, applied: bool) -> Preservation | None:
+        return self.guard(edit, seen, Verdict(applied, 1.0, "")).preservation

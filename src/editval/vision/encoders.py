@@ -5,9 +5,12 @@ transformers picks for the installed packages.
 """
 
 import gc
+import platform
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +20,6 @@ from PIL import Image
 
 from editval.model.arrays import Features, Floats
 from editval.support.errors import ModelError
-from editval.vision import linear
 from editval.vision.devices import pick_device
 from editval.vision.models import CHECKPOINTS, NORMALISATION, ModelKey
 from editval.vision.process import quiet_loading
@@ -76,6 +78,27 @@ def in_batches(run: Callable[[Sequence[T]], list[R]], items: Sequence[T], size: 
     return results, size
 
 
+class _OneDnnLinear(torch.nn.Linear):  # type: ignore[misc]
+    def forward(self, inputs: Any) -> Any:
+        return torch.nn.functional.linear(inputs.to_mkldnn(), self.weight, self.bias).to_dense()
+
+
+@cache
+def onednn_is_faster() -> bool:
+    """torch gives linear layers to MKL, which leaves AVX-512 unused on AMD processors. oneDNN is as precise."""
+    if not (torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"):
+        return False
+    cpuinfo = Path("/proc/cpuinfo")
+    return "AuthenticAMD" in (cpuinfo.read_text(errors="replace") if cpuinfo.exists() else platform.processor())
+
+
+def use_onednn(model: Any) -> None:
+    """In place, with no copy of the weights. The model must stay on the CPU."""
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear:
+            layer.__class__ = _OneDnnLinear
+
+
 class Encoders:
     """Loads each tower on first use and keeps it. Threads may share it. Run it under `process.full_precision`."""
 
@@ -100,8 +123,8 @@ class Encoders:
     def _load(self, loader: Any, model: ModelKey) -> Any:
         # By default transformers may swap layers for GPU kernels from the Hub, which no revision here pins.
         tower = load(loader, model, use_kernels=False, dtype=torch.float32)
-        if self.device.type == "cpu" and linear.onednn_is_faster():
-            linear.use_onednn(tower)
+        if self.device.type == "cpu" and onednn_is_faster():
+            use_onednn(tower)
         with self._turn:
             return tower.eval().to(self.device)
 

@@ -11,6 +11,21 @@ _CONFIDENCE_IF_CERTAIN = 0.999
 WIDEST_MARGIN = 7.0
 #: For each group of edits, a weight per measurement, and a "bias".
 Weights = Mapping[str, Mapping[str, float]]
+#: An output with one of these is no edit of its source, whatever was asked. It is noted in place of further evidence.
+FAULTS = {
+    "unchanged": "nothing changed, apart from framing, compression or a slight tint",
+    "only_reframed": "the whole picture is panned, mirrored or turned, and nothing in it changed",
+    "blank": "the image is one flat colour",
+    "blurred": "the scene is lost in a blur",
+    "noise": "the image is noise",
+    "text_card": "the image is a card with text, not the scene",
+    "unrelated": "the image shows nothing of the source's scene",
+}
+#: The observer notes one of these beside the evidence when it judged only a part of the output.
+WARNINGS = {
+    "one_panel": "the output is several pictures in one, and only the edited panel was judged",
+    "trimmed": "the output has a caption bar or padding, which was left out",
+}
 
 
 class Condition(NamedTuple):
@@ -19,6 +34,9 @@ class Condition(NamedTuple):
     log_odds: float
     if_met: str
     if_not: str
+
+    def under(self, weights: Weights) -> "Condition":
+        return self
 
 
 class Weighed(NamedTuple):
@@ -38,6 +56,10 @@ class Weighed(NamedTuple):
 def above(value: float, threshold: float, *, doubt: float) -> float:
     """The log-odds that `value` exceeds `threshold`, when it may be off by about `doubt`."""
     return (value - threshold) / doubt
+
+
+def fault(evidence: Mapping[str, float]) -> Condition | None:
+    return next((Condition(-CERTAIN, "", why) for name, why in FAULTS.items() if name in evidence), None)
 
 
 def conclude(conditions: list[Condition]) -> tuple[float, str]:

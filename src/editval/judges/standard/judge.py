@@ -1,22 +1,20 @@
 """The `standard` protocol: a local judge of typed and free-text edits, with preservation."""
 
-import tomllib
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import resources
 
 from pydantic import BaseModel
 
 from editval.judges.local import Observation, Observer, Preserver, Text
-from editval.judges.standard import whole_output
-from editval.judges.standard.conditions import Condition, Weighed, conclude, confidence
-from editval.judges.standard.families.family import load_evidence
-from editval.judges.standard.kept import kept_scores
-from editval.judges.standard.plan import plan_for
-from editval.judges.standard.understanding import understand
+from editval.judges.standard.conditions import WARNINGS, Condition, Weighed, conclude, confidence, fault
+from editval.judges.standard.families import FAMILIES, Plan
+from editval.judges.standard.preservation import kept_scores
+from editval.judges.standard.understanding import understand, wording
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
-from editval.model.verdicts import Preservation, Verdict
+from editval.model.verdicts import Verdict
 from editval.support.fingerprint import digest_json
 from editval.vision.models import CHECKPOINTS
 from editval.vocabulary.prompts import PROMPTS_VERSION
@@ -26,7 +24,8 @@ VERSION = 2
 #: Raise this too when the change is in what is observed, so that cached observations are not used.
 OBSERVER_VERSION = 3
 
-_FILES = resources.files("editval.judges.standard")
+_FITTED = resources.files(__package__).joinpath("fitted.json")
+_ASKS_FOR_BLUR = re.compile(r"blur|pixel|mosaic|out of focus", re.IGNORECASE)
 
 
 class Fitted(BaseModel):
@@ -38,24 +37,17 @@ class Fitted(BaseModel):
     unvalidated_types: list[str] = []
 
 
-def _load_fitted() -> Fitted:
-    return Fitted.model_validate_json(_FILES.joinpath("fitted.json").read_bytes())
-
-
-def conditions_for(edit: Edit, seen: Observation) -> list[Condition | Weighed]:
+def conditions_for(plan: Plan, seen: Observation) -> list[Condition | Weighed]:
     """All that must hold for the edit to count as applied."""
-    if fault := whole_output.fault(seen.evidence):
-        return [fault]
-    return [
-        condition
-        for request, family, prefix in plan_for(edit).steps
-        for condition in family.conditions(request, load_evidence(family.evidence, seen.evidence, prefix))
-    ]
+    if found := fault(seen.evidence):
+        return [found]
+    return [c for request, family, prefix in plan.steps for c in family.load(seen.evidence, prefix).conditions(request)]
 
 
 @dataclass(frozen=True)
 class Standard(Preserver):
-    fitted: Fitted = field(default_factory=_load_fitted)
+    fitted: Fitted = field(default_factory=lambda: Fitted.model_validate_json(_FITTED.read_bytes()))
+    observer_version: str = f"standard/{OBSERVER_VERSION}"
 
     @cached_property
     def info(self) -> ProtocolInfo:
@@ -63,48 +55,41 @@ class Standard(Preserver):
             name="standard",
             version=VERSION,
             models=dict(CHECKPOINTS[model] for model in ("owl", "siglip", "dino")),
-            fingerprint=digest_json([self.fitted.weights, self.fitted.calibration, self._wording])[:16],
+            fingerprint=digest_json([self.fitted.weights, self.fitted.calibration, PROMPTS_VERSION, wording()])[:16],
             similarity_model=CHECKPOINTS["dino"].name,
             unvalidated_types=self.fitted.unvalidated_types,
         )
 
-    @cached_property
-    def _wording(self) -> str:
-        """The captions' version, and the word lists that instructions are read with."""
-        words = _FILES.joinpath("understanding").joinpath("words.toml").read_text(encoding="utf-8")
-        return digest_json([PROMPTS_VERSION, tomllib.loads(words)])[:16]
-
-    @property
-    def observer_version(self) -> str:
-        return f"standard/{OBSERVER_VERSION}/{self._wording}"
-
     def observer(self) -> Observer:
         from editval.judges.standard.observer import observe
 
-        return observe
+        return lambda asked, *rest: observe(self.plan(asked) if isinstance(asked, Edit) else asked, *rest)
+
+    def plan(self, edit: Edit) -> Plan:
+        requests = () if self.unsupported(edit) else understand(edit).requests
+        return Plan(requests, bool(_ASKS_FOR_BLUR.search(f"{edit.instruction} {edit.to}")))
 
     def unsupported(self, edit: Edit) -> str | None:
-        return understand(edit).refusal
+        understood = understand(edit)
+        unknown = (f"the local judge has no rule for {r.kind}" for r in understood.requests if r.kind not in FAMILIES)
+        return next(unknown, understood.refusal)
 
     def texts(self, edit: Edit) -> list[Text]:
-        return [text for step in plan_for(edit).steps for text in step.family.question(step.request).texts()]
+        return [text for request, family, _ in self.plan(edit).steps for text in family.query(request).texts()]
 
     def decide(self, edit: Edit, seen: Observation) -> Verdict:
-        weights = self.fitted.weights
-        log_odds, why = conclude(
-            [c.under(weights) if isinstance(c, Weighed) else c for c in conditions_for(edit, seen)]
-        )
+        plan = self.plan(edit)
+        log_odds, why = conclude([one.under(self.fitted.weights) for one in conditions_for(plan, seen)])
         return Verdict(
             applied=log_odds > 0,
             confidence=confidence(log_odds, self.fitted.calibration),
             reason=f"{why} (understood as: {understand(edit).summary})",
             marks=tuple(seen.marks),
             evidence=seen.evidence,
-            warning=whole_output.warning(seen.evidence),
+            warning=next((words for name, words in WARNINGS.items() if name in seen.evidence), ""),
+            unvalidated=any(request.kind in self.fitted.unvalidated_types for request in plan.requests),
         )
 
-    def can_measure(self, edit: Edit) -> bool:
-        return True
-
-    def preservation(self, edit: Edit, seen: Observation, applied: bool) -> Preservation:
-        return kept_scores(plan_for(edit).keeps, seen.evidence, applied)
+    def guard(self, edit: Edit, seen: Observation, verdict: Verdict) -> Verdict:
+        kept = kept_scores(self.plan(edit).keeps, seen.evidence, verdict.applied is not False)
+        return replace(verdict, preservation=kept)

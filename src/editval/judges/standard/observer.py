@@ -1,22 +1,20 @@
 """The observer: find the edited picture, align it, look where it changed, and measure what was kept."""
 
-import re
+import numpy as np
+from PIL import Image
 
 from editval.imaging.change import compare
 from editval.imaging.motion import find_motion
 from editval.imaging.panels import find_panel
-from editval.imaging.whole_picture import lost_scene
+from editval.imaging.views import cut
+from editval.imaging.whole_picture import has_colour_cast, lost_scene
 from editval.judges.local import Embeddings, ModelInput, Observation, Observing, Picture
-from editval.judges.standard import preservation
-from editval.judges.standard.families.family import Places
-from editval.judges.standard.families.lighting import LEAST_EXPOSURE
+from editval.judges.standard.families import Plan
+from editval.judges.standard.families.setting import LEAST_EXPOSURE
 from editval.judges.standard.patches import Patches
-from editval.judges.standard.plan import Plan, plan_for
+from editval.judges.standard.preservation import Places, measure
 from editval.judges.standard.scene import Scene
-from editval.model.edits import Edit
 
-_LOST_AS = {"a blur": "blurred", "noise": "noise", "a text card": "text_card", "blank": "blank"}
-_ASKS_FOR_BLUR = re.compile(r"blur|pixel|mosaic|out of focus", re.IGNORECASE)
 # When even the best-kept patches are no more alike than this, the output is another picture. A new style leaves
 # less to recognise, and a new background around a small subject next to nothing.
 _LEAST_SURVIVAL, _LEAST_SURVIVAL_REDRAWN = 0.45, 0.35
@@ -24,29 +22,27 @@ _LEAST_SURVIVAL, _LEAST_SURVIVAL_REDRAWN = 0.45, 0.35
 _PRESUMED_EDIT = 0.25
 
 
-def observe(edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]:
+def observe(plan: Plan, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]:
     panel = find_panel(source.image, edited.image)
     if panel is None:
-        return (yield from _observe_picture(edit, source, edited, texts))
-    seen = yield from _observe_picture(
-        edit, source, Picture(f"{edited.digest}@{panel.box}", panel.cut(edited.image)), texts
-    )
+        return (yield from _observe_picture(plan, source, edited, texts))
+    part = Picture(f"{edited.digest}@{panel.box}", cut(edited.image, panel.box))
+    seen = yield from _observe_picture(plan, source, part, texts)
     marks = [mark._replace(box=mark.box.out_of(panel.box)) if mark.image == "edited" else mark for mark in seen.marks]
     return Observation(seen.evidence | {"one_panel" if panel.pictures > 1 else "trimmed": 1}, marks)
 
 
-def _observe_picture(edit: Edit, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]:
-    plan = plan_for(edit)
+def _observe_picture(plan: Plan, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]:
     before, after = yield [ModelInput("dino", source), ModelInput("dino", edited)]
     change = compare(source.image, edited.image)
     evidence = {"dino": float(before["embedding"] @ after["embedding"]), "shown": change.in_source.area}
     # A slight change of exposure is no edit, unless that is what was asked for.
-    relit = any(step.request.kind == "lighting" for step in plan.steps) and abs(change.exposure) > LEAST_EXPOSURE
+    relit = any(request.kind == "lighting" for request in plan.requests) and abs(change.exposure) > LEAST_EXPOSURE
     if (change.is_none and not relit) or change.is_blank:  # many of a weak editor's outputs; they need no costly model
         return Observation(evidence | {"unchanged" if change.is_none else "blank": 1})
     lost = lost_scene(source.image, edited.image)
-    if lost and not (lost == "a blur" and _ASKS_FOR_BLUR.search(f"{edit.instruction} {edit.to}")):
-        return Observation(evidence | {_LOST_AS[lost]: 1})
+    if lost and not (lost == "blurred" and plan.obscures):
+        return Observation(evidence | {lost: 1})
 
     motion = find_motion(source.image, edited.image)
     if motion and motion.only:
@@ -59,9 +55,8 @@ def _observe_picture(edit: Edit, source: Picture, edited: Picture, texts: Embedd
 
     scene = Scene({"source": source, "edited": edited}, change, Patches(change, before, after), texts)
     evidence |= {"changed": change.share(), "survival": scene.patches.survival()}
-    if plan.keeps.rest and evidence["survival"] < (
-        _LEAST_SURVIVAL if plan.keeps.rest == "exact" else _LEAST_SURVIVAL_REDRAWN
-    ):
+    least = _LEAST_SURVIVAL if plan.keeps.rest == "exact" else _LEAST_SURVIVAL_REDRAWN
+    if plan.keeps.rest and evidence["survival"] < least:
         return Observation(evidence | {"unrelated": 1})
     evidence |= yield from _observe_requests(plan, scene)
     return Observation(evidence, [mark for mark in scene.marks if mark.image == "source" or not motion])
@@ -77,4 +72,9 @@ def _observe_requests(plan: Plan, scene: Scene) -> Observing[dict[str, float]]:
     if not places:
         asked = tuple(scene.regions) if scene.is_local else scene.patches.most_changed(_PRESUMED_EDIT)
         places.append(Places(None, free_if_applied=asked))
-    return evidence | preservation.measure(plan.keeps, places, scene.patches, scene.change)
+    if plan.keeps.rest == "exact":
+        before, after = (Image.fromarray(one.astype(np.uint8)) for one in (scene.change.before, scene.change.after))
+        evidence["colour_cast"] = any(one.spilled for one in places) or has_colour_cast(
+            before, after, places[0].subject
+        )
+    return evidence | measure(plan.keeps, places, scene.patches)

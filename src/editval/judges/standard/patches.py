@@ -1,12 +1,21 @@
 """DINOv2's patches of a source and an output, compared."""
 
+from typing import TYPE_CHECKING, Literal
+
 import numpy as np
 
-from editval.imaging.change import SIDE, Change
-from editval.imaging.views import box_mask
-from editval.judges.standard.families.family import Likeness
-from editval.model.arrays import Features, Floats, Mask
+from editval.imaging.views import SIDE, box_mask, cover
+from editval.model.arrays import Features, Floats
 from editval.model.boxes import Box
+
+if TYPE_CHECKING:  # deciding needs no SciPy
+    from editval.imaging.change import Change
+
+#: How a part may differ and still be the same:
+#: exact: same content, place and colour. cutout: the same, for the foreground of a box whose background is new.
+#: layout: same content and place, in any colour. outline: recognisable in place, in any material or style.
+#: moved: same content and colour, anywhere. reshaped: recognisable, in any pose and place.
+Likeness = Literal["exact", "cutout", "layout", "outline", "moved", "reshaped"]
 
 GRID = 16
 # The cosines at which two patches count as wholly different, and as the same.
@@ -48,7 +57,7 @@ def _on_grid(features: Features, frame: Box) -> Floats:
 class Patches:
     """Every patch of the source compared with every patch of the output."""
 
-    def __init__(self, change: Change, source: Features, edited: Features) -> None:
+    def __init__(self, change: "Change", source: Features, edited: Features) -> None:
         self._before = _on_grid(source, change.in_source)
         self._alike = np.einsum("pd,qd->pq", self._before, _on_grid(edited, change.in_edited))
         distance = np.abs(_cells(change.before)[:, None] - _cells(change.after)[None]).max(axis=2)
@@ -68,13 +77,11 @@ class Patches:
 
     def subject_novelty(self, box: Box) -> float:
         """The same for the foreground of `box`, each patch against the one at its very place."""
-        mask = box_mask(box, GRID)
-        return 1 - float(np.average(self._alike.diagonal(), weights=(self.foreground(mask) * mask).ravel()))
+        return 1 - float(np.average(self._alike.diagonal(), weights=self.foreground(box).ravel()))
 
     def recognised(self, box: Box) -> float:
         """The mean cosine of the foreground of `box` with its best matches anywhere in the output."""
-        mask = box_mask(box, GRID)
-        return float(np.average(self._alike.max(axis=1), weights=(self.foreground(mask) * mask).ravel()))
+        return float(np.average(self._alike.max(axis=1), weights=self.foreground(box).ravel()))
 
     def new_content(self, box: Box) -> float:
         """How unlike anything in the source the newest third of the output's patches in `box` is."""
@@ -84,9 +91,8 @@ class Patches:
     def most_changed(self, share: float) -> tuple[Box, ...]:
         """The `share` of the patches that are least like the source's."""
         cells = np.argsort(self._alike.diagonal())[: round(share * GRID * GRID)]
-        return tuple(
-            Box(*(np.array([_COLUMNS[i], _ROWS[i], _COLUMNS[i] + 1, _ROWS[i] + 1]) / GRID).tolist()) for i in cells
-        )
+        corners = np.stack([_COLUMNS, _ROWS, _COLUMNS + 1, _ROWS + 1], axis=1) / GRID
+        return tuple(Box(*cell) for cell in corners[cells].tolist())
 
     def in_place(self, likeness: Likeness) -> Floats:
         """For each patch, its best match at most one patch away.
@@ -98,7 +104,7 @@ class Patches:
 
     def redrawn(self, free: list[Box]) -> float:
         """The share of the pixels outside `free` that differ at all."""
-        outside = ~np.logical_or.reduce([np.zeros_like(self._redrawn), *(box_mask(box, SIDE) for box in free)])
+        outside = ~cover(free, SIDE)
         return float(self._redrawn[outside].sum() / max(outside.sum(), 1))
 
     def anywhere(self, likeness: Likeness) -> Floats:
@@ -107,27 +113,26 @@ class Patches:
 
     def pixel_weights(self, box: Box) -> Floats:
         """`foreground` on the grid of `Change`, summing to 1."""
-        mask = box_mask(box, GRID)
-        weights = np.kron(self.foreground(mask) * mask, np.ones((SIDE // GRID,) * 2)) * box_mask(box, SIDE)
+        weights = np.kron(self.foreground(box), np.ones((SIDE // GRID,) * 2)) * box_mask(box, SIDE)
         return np.asarray(weights / max(weights.sum(), 1e-9))
 
-    def foreground(self, box: Mask) -> Floats:
+    def foreground(self, box: Box) -> Floats:
         """Weights that favour the patches of a box that are unlike anything outside it, and those near its middle."""
-        outside = self._before[~box.ravel()]
-        rows, columns = np.nonzero(box)
+        mask = box_mask(box, GRID)
+        outside, (rows, columns) = self._before[~mask.ravel()], np.nonzero(mask)
         y, x = ((np.arange(GRID) - v.mean()) / (np.ptp(v) / 2 + 1) for v in (rows, columns))
         weights = np.exp(-1.5 * (y[:, None] ** 2 + x**2))
         if len(outside) >= FEWEST_PATCHES:
             familiar = np.einsum("pd,qd->pq", self._before, outside).max(axis=1).reshape(GRID, GRID)
             weights = weights * (0.1 + _ramp(familiar, (0.85, 0.55)))
-        return np.asarray(weights)
+        return np.asarray(weights * mask)
 
     def carried_along(self, old: Box, new: Box) -> Box:
         """Where `old` would be had it only followed the scene around it, through any pan or zoom.
 
         This serves a redrawn image, whose pixels are too different to align. It is `old` when too little matches.
         """
-        around = ~(box_mask(old, GRID) | box_mask(new, GRID)).ravel()
+        around = ~cover((old, new), GRID).ravel()
         match = self._alike.argmax(axis=1)
         mutual = self._alike.argmax(axis=0)[match] == np.arange(GRID * GRID)
         sure = np.flatnonzero(mutual & around & around[match] & (self._alike.max(axis=1) > _SURE_MATCH))

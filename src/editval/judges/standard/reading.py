@@ -1,13 +1,21 @@
-"""What SigLIP reads in one place, before and after. Cosines are times 100, which is about its own logits."""
+"""What the models are asked about a request, and what SigLIP reads in one place, before and after."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from editval.judges.local import Embeddings, Text
-from editval.judges.standard.questions import Question
+from editval.judges.standard.understanding import Request
 from editval.model.arrays import Floats
+from editval.support.names import fold
+from editval.vocabulary.phrases import bare, with_article
 
+#: What else a changed place could show. A target must stand out from these, not merely gain on the source.
+THINGS = (
+    *("person", "dog", "cat", "bird", "horse", "toy", "car", "bus", "boat", "bicycle", "sign", "chair", "table"),
+    *("lamp", "screen", "book", "cup", "bottle", "bowl", "bag", "hat", "ball", "fruit", "cake", "tree", "wall"),
+    *("grass", "blurry smudge"),
+)
 # A rival this close to the target is another word for it.
 _SYNONYM = 0.93
 # About how far an embedding moves when a picture is only compressed or redrawn.
@@ -15,7 +23,42 @@ _NOISE = 0.3
 
 
 @dataclass(frozen=True)
+class Query:
+    """The detector looks for `objects`. SigLIP is asked whether a place shows `wanted` rather than one of `rivals`."""
+
+    objects: tuple[str, ...] = ()
+    wanted: str = ""
+    rivals: tuple[str, ...] = ()
+
+    def texts(self) -> list[Text]:
+        names = [Text("owl", photo_of(name)) for name in self.objects if name]
+        return names + [Text("siglip", text) for text in (self.wanted, *self.rivals) if text]
+
+
+def between_captions(request: Request) -> Query:
+    """For a change that only its two captions describe. Words that they share would only dilute the difference."""
+    before, after = (caption.removeprefix("a photo of ") for caption in (request.before, request.after))
+    return Query((request.subject,), after, (before,))
+
+
+def about_new_object(request: Request) -> Query:
+    """The subject is a rival too: it is what the place most likely shows when nothing was done."""
+    thing = request.target
+    return Query((request.subject, bare(thing)), photo_of(thing), rivals_of(thing, (*THINGS, request.subject)))
+
+
+def photo_of(name: str) -> str:
+    return f"a photo of {with_article(name)}"
+
+
+def rivals_of(target: str, names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(photo_of(name) for name in dict.fromkeys(names) if name and fold(name) != fold(target))
+
+
+@dataclass(frozen=True)
 class Reading:
+    """Cosines are times 100, which is about SigLIP's own logits."""
+
     #: How far the place moved towards the target, and away from the rivals' mean.
     gain: float
     #: How far the target leads all rivals together, less any lead that it had in the source.
@@ -26,29 +69,21 @@ class Reading:
     target_match: float
 
 
-def read(before: Floats, after: Floats, question: Question, texts: Embeddings) -> Reading:
-    wanted = texts[Text("siglip", question.wanted)]
-    rivals = np.stack([texts[Text("siglip", text)] for text in question.rivals])
-    if (distinct := _cosines(rivals, wanted) < _SYNONYM).any():
+def read(before: Floats, after: Floats, query: Query, texts: Embeddings) -> Reading:
+    wanted = texts[Text("siglip", query.wanted)]
+    rivals = np.stack([texts[Text("siglip", text)] for text in query.rivals])
+    if (distinct := rivals @ wanted < _SYNONYM).any():
         rivals = rivals[distinct]
     step = after - before
     led, leads = (
-        100 * float(view @ wanted) - float(np.logaddexp.reduce(100 * _cosines(rivals, view)))
-        for view in (before, after)
+        100 * float(view @ wanted) - float(np.logaddexp.reduce(100 * rivals @ view)) for view in (before, after)
     )
-    towards_target = _unit(wanted - rivals.mean(axis=0))
+    towards_target = wanted - rivals.mean(axis=0)
+    towards_target /= np.linalg.norm(towards_target) + 1e-6
     damped = step / (float(np.linalg.norm(step)) + _NOISE)
     return Reading(
         gain=100 * float(step @ towards_target),
         lead=leads - max(led, 0.0),
-        gain_over_rivals=100 * float(step @ wanted - _cosines(rivals, step).max()),
+        gain_over_rivals=100 * float(step @ wanted - (rivals @ step).max()),
         target_match=100 * float(damped @ towards_target),
     )
-
-
-def _cosines(rows: Floats, vector: Floats) -> Floats:
-    return np.asarray(np.einsum("rd,d->r", rows, vector))
-
-
-def _unit(vector: Floats) -> Floats:
-    return np.asarray(vector / (np.linalg.norm(vector) + 1e-6))

@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from editval.imaging.change import SIDE, Change
-from editval.imaging.views import ROOMY, TIGHT, box_mask, close_up
+from editval.imaging.views import ROOMY, SIDE, TIGHT, box_mask, close_up
 from editval.judges.local import Embeddings, ModelInput, Observing, Picture, Text
-from editval.judges.standard import detections, reading
+from editval.judges.standard import detections
 from editval.judges.standard.detections import ABSENT, FAINT, SURE, Found
-from editval.judges.standard.families.family import Places
 from editval.judges.standard.patches import Patches
-from editval.judges.standard.questions import Question, photo_of
-from editval.judges.standard.understanding import Request
+from editval.judges.standard.preservation import Places
+from editval.judges.standard.reading import Query, Reading, photo_of, read
+from editval.judges.standard.understanding.requests import Which
 from editval.model.arrays import Features
 from editval.model.boxes import WHOLE, Box
 from editval.model.verdicts import Mark
+
+if TYPE_CHECKING:  # deciding needs no SciPy
+    from editval.imaging.change import Change
 
 Side = Literal["source", "edited"]
 
@@ -57,7 +59,7 @@ class Subject(NamedTuple):
 @dataclass
 class Scene:
     pictures: dict[Side, Picture]
-    change: Change
+    change: "Change"
     patches: Patches
     texts: Embeddings
     marks: list[Mark] = field(default_factory=list)
@@ -103,10 +105,10 @@ class Scene:
         """The likeliest distinct boxes for `name` that are in view, best first and however faint. Never empty."""
         return self._in_view(side, (yield from self._detect(side, name, most))) or [Found(WHOLE, ABSENT)]
 
-    def find_subject(self, request: Request, name: str = "") -> Observing[Subject]:
-        if not (name := name or request.subject):
+    def find_subject(self, name: str, which: Which) -> Observing[Subject]:
+        if not name:
             return Subject(WHOLE, ABSENT, [], touched=1.0)
-        meant = detections.instances((yield from self._detect("source", name, 12)), request.which)
+        meant = detections.instances((yield from self._detect("source", name, 12)), which)
         self.marks += [Mark("source", name, one.box) for one in meant if one.logit > FAINT or one is meant[0]]
         if not (shown := self._in_view("source", meant)):
             return Subject(WHOLE, meant[0].logit, [], touched=0.0)
@@ -132,7 +134,7 @@ class Scene:
         place = reduce(Box.join, on_it or self.regions)
         return subject.box if place.iou(subject.box) > _SAME_PLACE_IOU else place
 
-    def read(self, question: Question, box: Box, *, alone: bool = False) -> Observing[reading.Reading]:
+    def read(self, query: Query, box: Box, *, alone: bool = False) -> Observing[Reading]:
         """`alone` leaves out the surroundings of a local change, which would otherwise be taken for the new object."""
         width, height = self.pictures["source"].image.size
         shown = self.change.in_source
@@ -141,7 +143,7 @@ class Scene:
             ModelInput("siglip", picture, view.out_of(self.frame(side)).rounded())
             for side, picture in self.pictures.items()
         ]
-        return reading.read(before["embedding"], after["embedding"], question, self.texts)
+        return read(before["embedding"], after["embedding"], query, self.texts)
 
     def _detect(self, side: Side, name: str, most: int) -> Observing[list[Found]]:
         if side not in self._owl:

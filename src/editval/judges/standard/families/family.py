@@ -1,75 +1,69 @@
-"""What a family of edits defines, and the conditions that several share."""
+"""What a family of edits defines, and what the families that read a subject's place share."""
 
-from collections.abc import Callable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Self, TypeAlias
 
 from editval.judges.local import Observing
 from editval.judges.standard.conditions import Condition, Weighed, above
 from editval.judges.standard.detections import SURE
-from editval.judges.standard.questions import Question
+from editval.judges.standard.preservation import Keeps, Places
+from editval.judges.standard.reading import Query, Reading, between_captions
+from editval.judges.standard.scene import Scene, Subject
 from editval.judges.standard.understanding import Request
 from editval.model.boxes import Box
 
-if TYPE_CHECKING:
-    from editval.judges.standard.scene import Scene
-
-E = TypeVar("E")
-
-#: How a part may differ and still be the same:
-#: exact: same content, place and colour. cutout: the same, for the foreground of a box whose background is new.
-#: layout: same content and place, in any colour. outline: recognisable in place, in any material or style.
-#: moved: same content and colour, anywhere. reshaped: recognisable, in any pose and place.
-Likeness = Literal["exact", "cutout", "layout", "outline", "moved", "reshaped"]
+Conditions: TypeAlias = Iterator[Condition | Weighed]
 
 _LEAST_ON_SUBJECT = 0.15
 
 
-class Keeps(NamedTuple):
-    """What an edit must leave of its subject and of the rest. None is "nothing: it is meant to go"."""
+@dataclass(frozen=True)
+class Family(ABC):
+    """Kinds of edit that are judged alike. An instance is the evidence about one output, and its fields are numbers."""
 
-    subject: Likeness | None
-    rest: Likeness | None = "exact"
+    @staticmethod
+    def query(request: Request) -> Query:
+        return between_captions(request)
 
+    @staticmethod
+    @abstractmethod
+    def keeps(request: Request) -> Keeps: ...
 
-class Places(NamedTuple):
-    """Where a request's subject is, and what the edit was `free` to change."""
+    @classmethod
+    @abstractmethod
+    def observe(cls, scene: Scene, request: Request) -> Observing[tuple[Self, Places]]: ...
 
-    subject: Box | None
-    free: tuple[Box, ...] = ()
-    #: Where the asked thing appeared. If the edit is not applied, what is there is damage.
-    free_if_applied: tuple[Box, ...] = ()
-    #: Whether what was asked for the subject covers its surroundings too.
-    spilled: bool = False
+    @abstractmethod
+    def conditions(self, request: Request) -> Conditions: ...
+
+    @classmethod
+    def load(cls, stored: Mapping[str, float], prefix: str) -> Self:
+        """From an observation's flat numbers. One that is missing is an error, never a zero."""
+        return cls(**{field.name: stored[prefix + field.name] for field in fields(cls)})
 
 
 @dataclass(frozen=True)
-class Family(Generic[E]):
-    """Kinds of edit that are judged alike. `evidence` is a dataclass of numbers."""
+class OnSubject(Reading, Family):
+    """An edit that must happen at the place of its subject."""
 
-    kinds: tuple[str, ...]
-    keeps: Callable[[Request], Keeps]
-    question: Callable[[Request], Question]
-    evidence: type[E]
-    observe: Callable[["Scene", Request], Observing[tuple[E, Places]]]
-    conditions: Callable[[Request, E], Iterator[Condition | Weighed]]
+    subject_logit: float
+    on_subject: float
 
+    @classmethod
+    def look(
+        cls, scene: Scene, request: Request, subject: Subject, place: Box, alone: bool = False
+    ) -> Observing[dict[str, float]]:
+        """The values of the fields above."""
+        reading = yield from scene.read(cls.query(request), place, alone=alone)
+        return vars(reading) | {"subject_logit": subject.logit, "on_subject": subject.touched}
 
-def load_evidence(kind: type[E], stored: Mapping[str, float], prefix: str = "") -> E:
-    """A dataclass from an observation's flat numbers. One that is missing is an error, never a zero."""
-    declared: Any = kind
-    names = [field.name for field in fields(declared)]
-    if missing := [prefix + name for name in names if prefix + name not in stored]:
-        raise KeyError(f"the observation lacks {', '.join(missing)}")
-    return kind(**{name: stored[prefix + name] for name in names})
-
-
-def on_the_subject(request: Request, subject_logit: float, overlap: float) -> Iterator[Condition]:
-    """Only a subject that is surely found can show that the change is somewhere else."""
-    if subject_logit > SURE:
-        yield Condition(
-            above(overlap, _LEAST_ON_SUBJECT, doubt=0.025), "", f"the change is not on the {request.subject}"
-        )
+    def on_the_subject(self, request: Request) -> Conditions:
+        """Only a subject that is surely found can show that the change is somewhere else."""
+        if self.subject_logit > SURE:
+            log_odds = above(self.on_subject, _LEAST_ON_SUBJECT, doubt=0.025)
+            yield Condition(log_odds, "", f"the change is not on the {request.subject}")
 
 
 def became(request: Request) -> tuple[str, str]:
