@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-ModelKey = Literal["owl", "siglip", "dino"]
+ModelKey = Literal["owl", "siglip", "dino", "minilm"]
 
 
 class Checkpoint(NamedTuple):
@@ -14,6 +14,7 @@ CHECKPOINTS: dict[ModelKey, Checkpoint] = {
     "owl": Checkpoint("google/owlvit-base-patch32", "cbc355fb364588351c5d51c7f74465e8e7ec6f72"),
     "siglip": Checkpoint("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"),
     "dino": Checkpoint("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+    "minilm": Checkpoint("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
 }
 
 #: Raise this when decoding, resizing or an adapter changes the features. It is part of every cache key.

@@ -32,6 +32,13 @@ _DIGESTS: dict[ModelKey, dict[str, str]] = {
         "config.json": "5664b325e6258d3960fad8c4c1cff958f3cc2272",
         "model.safetensors": "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     },
+    "minilm": {
+        "config.json": "72b987fd805cfa2b58c4c8c952b274a11bfd5a00",
+        "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+        "special_tokens_map.json": "e7b0375001f109a6b8873d756ad4f7bbb15fbaa5",
+        "tokenizer.json": "cb202bfe2e3c98645018a6d12f182a434c9d3e02",
+        "tokenizer_config.json": "c79f2b6a0cea6f4b564fed1938984bace9d30ff0",
+    },
 }
 _GIT_DIGEST_LENGTH = 40
 
