@@ -49,6 +49,23 @@ def gedit_rows():
     ]
 
 
+def real_gedit_rows(keys):
+    """From (key, category) pairs, in both languages. Some edits share a photo, and edits with one key do not."""
+    return [
+        {
+            "task_type": category,
+            "key": key,
+            "instruction": f"{words} {number}",
+            "instruction_language": language,
+            "input_image": picture(number % 250),
+            "input_image_raw": picture(number % 250, "JPEG"),
+            "Intersection_exist": number % 3 > 0,
+        }
+        for language, words in (("en", "Make change"), ("cn", "请做"))
+        for number, (key, category) in enumerate(keys)
+    ]
+
+
 def magicbrush_rows():
     def step(session, turn):
         return picture(int(session) + turn)

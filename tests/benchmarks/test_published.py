@@ -12,7 +12,8 @@ from editval import InputError, load_benchmark
 from editval.api.benchmark import inspect
 from editval.benchmarks import archives
 from editval.benchmarks.methods import scan_methods
-from editval.benchmarks.published import NAMES, imgedit, published
+from editval.benchmarks.published import NAMES, gedit, imgedit, published
+from editval.benchmarks.table_rows import RawRow
 from editval.support.fingerprint import digest_file
 
 
@@ -66,6 +67,28 @@ def test_a_gedit_folder_scores_as_it_is(gedit_files, tmp_path):
     (only_chinese,) = scan_methods([save(tmp_path / "other", [f"{stems[1]}.png"])], english)
     assert not any(output.path for output in only_chinese.outputs)
     assert "--benchmark gedit-cn" in only_chinese.warnings[0]
+
+
+def test_a_gedit_key_in_two_categories(tmp_path):
+    rows = samples.real_gedit_rows([("k1", "subject-remove"), ("k1", "subject-replace"), ("k2", "subject-remove")])
+    for name, part in {"all": rows, "reversed": rows[::-1], "one_a_key": rows[1:3]}.items():
+        samples.data_set(part).to_parquet(tmp_path / f"{name}.parquet")
+    read, backwards, fewer = (
+        load_benchmark(tmp_path / f"{name}.parquet", benchmark="gedit") for name in ("all", "reversed", "one_a_key")
+    )
+    assert [edit.id for edit in read.edits] == ["k1@subject-remove", "k1", "k2"]
+    assert (read.digest, read.edits[1:]) == (backwards.digest, fewer.edits)
+    assert [read.photos[edit.image_id].read_bytes() for edit in read.edits] == [picture(n) for n in range(3)]
+    official = [f"fullset/{row['task_type']}/en/{row['key']}.png" for row in rows[:3]]
+    assert [str(read.output_path(edit)) for edit in read.edits] == official
+    by_category = ["Subject_Remove/k1.png", "Subject_Replace/k1.png", "Subject_Remove/k2.png"]
+    for number, names in enumerate((official, by_category, [f"{edit.id}.png" for edit in read.edits])):
+        (method,) = scan_methods([folder := save(tmp_path / f"m{number}", names)], read)
+        assert [(output.variant, output.path) for output in method.outputs] == [("", folder / n) for n in names]
+    texts = (RawRow("a row", {name: cell for name, cell in row.items() if type(cell) is not bytes}) for row in rows)
+    assert [(e.id, e.instruction, e.category, e.tags) for e in gedit.without_pictures(texts, "en").edits] == [
+        (e.id, e.instruction, e.category, e.tags) for e in read.edits
+    ]
 
 
 @pytest.mark.parametrize(

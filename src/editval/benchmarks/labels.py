@@ -29,9 +29,9 @@ class Label(NamedTuple):
     applied: bool | None
 
 
-def read_labels(path: Path) -> list[Label]:
+def read_labels(path: Path, encoding: str | None = None) -> list[Label]:
     optional = ("id", *_NESTED_KEY, "class", "variant")
-    rows = read_table(path, ("method", "applied"), optional, aliases={"class_name": "class"})
+    rows = read_table(path, ("method", "applied"), optional, aliases={"class_name": "class"}, encoding=encoding)
     if not rows:
         raise InputError(f"{path} holds no labels")
     if "id" not in rows[0] and (absent := [name for name in _NESTED_KEY if name not in rows[0]]):

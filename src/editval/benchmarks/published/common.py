@@ -1,6 +1,6 @@
 """What the published benchmarks share: citations, and folders in their own layouts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -9,34 +9,41 @@ from editval.benchmarks.layout import Match
 from editval.benchmarks.table_layout import TableLayout, output_name
 from editval.model.edits import Edit
 from editval.model.records import Citation
-from editval.support.names import file_name
+from editval.support.names import file_name, fold
 
 
 class PublishedLayout(TableLayout):
-    """Outputs are written to the benchmark's own folders, and found by their ids at any depth."""
+    """Outputs are written to the benchmark's own folders, and found by their keys at any depth."""
 
     def __init__(
         self,
-        edits: Iterable[Edit],
+        edits: Sequence[Edit],
         folders: Callable[[Edit], tuple[str, ...]],
         sets_aside: Callable[[PurePosixPath], str | None],
     ) -> None:
-        names = {edit: output_name(edit.id) for edit in edits}
-        super().__init__(names)
-        self._folders = {edit.id: tuple(map(file_name, folders(edit))) for edit in names}
-        self._sets_aside = sets_aside
+        super().__init__({edit: output_name(edit.id) for edit in edits})
+        self._keys = TableLayout({edit: output_name(key_of(edit)) for edit in edits})
+        self._by_id = {fold(edit.id): edit for edit in edits}
+        self._folders, self._sets_aside = folders, sets_aside
 
     def output_path(self, edit: Edit, variant: str = "") -> PurePosixPath:
-        return PurePosixPath(*self._folders[edit.id], super().output_path(edit, variant))
+        return PurePosixPath(*map(file_name, self._folders(edit)), self._keys.output_path(edit, variant))
 
     def match(self, path: PurePosixPath) -> Match | None:
         if (match := super().match(path)) is None:
             return None
-        own = self._folders[match.edits[0].id]
-        return match._replace(folders=tuple(folder for folder in match.folders if folder not in own))
+        twins = (self._by_id.get(fold(match.edits[0].id + folder)) for folder in reversed(match.folders))
+        edit = next((twin for twin in twins if twin and key_of(twin) == match.edits[0].id), match.edits[0])
+        own = tuple(map(file_name, self._folders(edit)))
+        return match._replace(edits=(edit,), folders=tuple(folder for folder in match.folders if folder not in own))
 
     def sets_aside(self, path: PurePosixPath) -> str | None:
         return self._sets_aside(path)
+
+
+def key_of(edit: Edit) -> str:
+    """What the benchmark's own files call an edit. Of edits that share a key, all but one have the id KEY@CATEGORY."""
+    return edit.id.removesuffix(f"@{edit.category}")
 
 
 def arxiv(key: str, authors: str, title: str, number: str) -> Citation:

@@ -1,16 +1,16 @@
 """GEdit-Bench (stepfun-ai/Step1X-Edit). Each of its two languages is a benchmark of its own, as in its paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from editval.benchmarks.benchmark import Benchmark, Published
 from editval.benchmarks.files import Files
 from editval.benchmarks.published.common import PublishedLayout, arxiv, as_published
 from editval.benchmarks.source_copies import SOURCE_COPIES
 from editval.benchmarks.table import table_benchmark
-from editval.benchmarks.table_rows import TableRow
+from editval.benchmarks.table_rows import RawRow, TableRow, named_rows
 from editval.model.records import Average, Grouping
 
 DATA_SET = "hf:stepfun-ai/GEdit-Bench"
@@ -51,19 +51,40 @@ _COLUMNS = {
 
 def _load(files: Files, language: str) -> Benchmark:
     files = replace(files, edits=files.edits or DATA_SET)
+    listed = _benchmark(files.rows(_COLUMNS, required=list(_COLUMNS)), language, files.folder)
+    return replace(listed, images=files.images or listed.images)
+
+
+def without_pictures(rows: Iterable[RawRow], language: str) -> Benchmark:
+    """From the data set's columns of text. Each key stands for a photo of its own."""
+    columns = {ours: theirs for ours, theirs in _COLUMNS.items() if ours != "image"}
+    named = named_rows(rows, columns, "the list", list(columns))
+    return _benchmark((row.but(image=row.filled("id")) for row in named), language, None)
+
+
+def _benchmark(rows: Iterable[TableRow], language: str, folder: Path | None) -> Benchmark:
     record = ENGLISH if language == "en" else CHINESE
-    table = table_benchmark(record.title, _rows(files, language), files.folder)
+    table = table_benchmark(record.title, _with_ids(list(_checked(rows, language))), folder)
     layout = PublishedLayout(table.edits, lambda e: ("fullset", e.category, language), partial(_set_aside, language))
-    table = replace(table, images=files.images or table.images, layout=layout, source_copy_ending=SOURCE_ENDING)
-    return as_published(table, record, EDITS_A_LANGUAGE)
+    return as_published(replace(table, layout=layout, source_copy_ending=SOURCE_ENDING), record, EDITS_A_LANGUAGE)
 
 
-def _rows(files: Files, language: str) -> Iterator[TableRow]:
-    for row in files.rows(_COLUMNS, required=list(_COLUMNS)):
+def _checked(rows: Iterable[TableRow], language: str) -> Iterator[TableRow]:
+    for row in rows:
         if row.one_of("language", LANGUAGES) == language:
             row = row.but(category=row.one_of("category", CATEGORIES), intersection=str(row.cells[INTERSECTION]))
             in_subset = row.one_of(INTERSECTION, ("true", "false", "1", "0")) in ("true", "1")
-            yield row._replace(photo_name=row.filled("id"), tags=(INTERSECTION,) if in_subset else ())
+            paths = [picture.path for picture in row.pictures("image")]  # so that its bytes are let go
+            yield row.but(image=paths)._replace(tags=(INTERSECTION,) if in_subset else ())
+
+
+def _with_ids(rows: list[TableRow]) -> Iterator[TableRow]:
+    """A key in several categories is the id of its edit in the last, as in the copies that have one edit a key."""
+    owners = dict(sorted((row.filled("id"), row.text("category")) for row in rows))
+    for row in rows:
+        key, category = row.text("id"), row.text("category")
+        name = key if owners[key] == category else f"{key}@{category}"
+        yield row.but(id=name)._replace(photo_name=name)
 
 
 def _set_aside(language: str, path: PurePosixPath) -> str | None:
