@@ -27,6 +27,7 @@ class Legacy(LocalJudge):
         name="2023", version=1, models=dict([CHECKPOINTS["owl"]]), description="the EditVal rules of 2023"
     )
     observer_version = "2023/1"
+    towers = ("owl",)
 
     def plan(self, edit: Edit) -> Edit:
         return Edit(edit.class_name, edit.edit_type, to=edit.to)

@@ -57,6 +57,8 @@ class LocalJudge(BuiltInJudge, ABC):
     several_sources = False
     #: Changes whenever the same images could be observed differently. Part of the cache key.
     observer_version: str
+    #: The models that look at pictures.
+    towers: tuple[ModelKey, ...] = ("owl", "siglip", "dino")
 
     @abstractmethod
     def plan(self, edit: Edit) -> Any:
