@@ -52,4 +52,5 @@ endif
 
 .venv/.installed-dev: pyproject.toml constraints.txt | .venv/.torch
 	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install -c constraints.txt --no-deps editscore  # its tested part needs no torchvision
 	touch .venv/.installed $@

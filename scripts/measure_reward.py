@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import editval
-from editval.scoring.reward import reward
+from editval.scoring.judgement import reward
 from editval.stats.intervals import mean_interval
 
 

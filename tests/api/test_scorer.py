@@ -1,13 +1,23 @@
 """The in-memory scorer, with the real models."""
 
+import json
+import multiprocessing
+import os
+import pickle
 import random
 import runpy
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from chat_server import ok
+from loopback import serving
 from PIL import Image
 from samples import ADD_CUP, edited, photo, write_set
 
@@ -109,3 +119,74 @@ def test_the_example_improves_and_picks_the_real_edit(scorer, monkeypatch, capsy
     assert untrained == "step 0: mean reward 0.00"
     assert float(trained.split()[-1]) > 0.5
     assert best == "best of 3: number 1"
+
+
+def brightness(source, edited, instruction):
+    return np.asarray(edited).mean() / 255
+
+
+def test_a_stated_range_lets_a_decoder_s_overshoot_in():
+    decoded = torch.tensor([-1.3, 0.0, 1.2]).reshape(3, 1, 1, 1).expand(3, 3, 8, 8)
+    verdicts = editval.Scorer(judge=brightness, value_range=(-1, 1)).batch(decoded, decoded, "x")
+    assert [verdict.reward for verdict in verdicts] == pytest.approx([0, 0.5, 1], abs=0.01)
+    with pytest.raises(editval.InputError, match="value_range"):
+        editval.Scorer(judge=brightness).batch(decoded, decoded, "x")
+
+
+def test_a_pickled_scorer_carries_no_weights_and_works_in_another_folder_and_process(scorer, tmp_path, monkeypatch):
+    assert len(pickle.dumps(scorer)) < 2000
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text("def judge(source, edited, instruction):\n    return 0.75\n")
+    stored = pickle.dumps(editval.Scorer(judge="mine.py:judge"))
+    code = (
+        "import pickle, sys, numpy; a = numpy.zeros((8, 8, 3)); print(pickle.load(sys.stdin.buffer)(a, a, 'x').reward)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], input=stored, cwd="/").strip() == b"0.75"
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_that_is_forked_during_another_thread_s_call_can_judge(scorer, monkeypatch):
+    inside, forked, parent, real = threading.Event(), threading.Event(), os.getpid(), encoders._dino
+
+    def held(tower, batch):
+        if os.getpid() == parent:
+            inside.set()
+            forked.wait()
+        return real(tower, batch)
+
+    def judged():
+        return scorer(photo("garage"), edited(ADD_CUP).resize((320, 240)), "Add a cup").reward
+
+    monkeypatch.setattr(encoders, "_dino", held)
+    context = multiprocessing.get_context("fork")
+    answer = context.Queue()
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(judged)
+        assert inside.wait(120)
+        child = context.Process(target=lambda: answer.put(judged()), daemon=True)
+        child.start()
+        forked.set()
+    assert answer.get(timeout=120) == pytest.approx(running.result(), abs=1e-3)
+
+
+def test_hosted_calls_from_several_threads_run_at_once():
+    both = threading.Barrier(2, timeout=30)
+
+    def answer(request):
+        both.wait()
+        return ok("Yes")
+
+    with serving(answer) as server, ThreadPoolExecutor(2) as threads:
+        scorer = editval.Scorer(judge_url=server.url, judge_model="at-once", preservation=False)
+        verdicts = threads.map(lambda text: scorer(photo("garage"), photo("garage"), text), ["one", "two"])
+        assert [verdict.applied for verdict in verdicts] == [True, True]
+
+
+def test_the_imgedit_protocol_grades_text_that_is_given_a_category(tmp_path):
+    (rubric := tmp_path / "rubric.json").write_text(
+        json.dumps({"add": "Added? <edit_prompt>", "remove": "Gone? <edit_prompt>"})
+    )
+    with serving(lambda request: ok("A: 5\nB: 5\nC: 5" if b"Gone?" in request.body else "A: 1\nB: 1\nC: 1")) as server:
+        scorer = editval.Scorer("imgedit", judge_url=server.url, judge_model="by-category", rubric=rubric)
+        verdicts = scorer.batch(photo("garage"), [photo("garage")] * 2, "Do it", category=["add", "remove"])
+    assert [verdict.reward for verdict in verdicts] == [0, 1]

@@ -155,7 +155,7 @@ def test_a_metric_that_cannot_be_had_is_named(measure, metrics, said):
 
 def test_a_missing_reference_is_named_before_any_work(measure, tmp_path):
     (tmp_path / "right.png").unlink()
-    with pytest.raises(editval.InputError, match=r"lacks right\.png, the reference of the edit 'referenced'"):
+    with pytest.raises(editval.InputError, match=r"lacks 1 of .*: right\.png\. .* column 'reference'"):
         measure("l1")
     assert not (tmp_path / "run").exists()
 

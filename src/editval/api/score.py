@@ -1,25 +1,25 @@
 """`editval score` and `editval check`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from editval.api.benchmark import StrPath, load_benchmark
-from editval.api.judging import checked_device, make_panel
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.methods import Method, Output, scan_methods
 from editval.benchmarks.table_rows import Columns
 from editval.editors.controls import CONTROLS
+from editval.judges.choose import JudgeOptions, choose_judge
+from editval.judges.custom import OwnJudge
 from editval.metrics.choose import MetricChoices, choose_metrics
 from editval.model.edits import Edit
 from editval.model.records import Manifest, ScoreRow
 from editval.scoring.controls import make_controls
 from editval.scoring.manifest import describe_method, describe_photos, make_manifest
-from editval.scoring.metrics import Measurer
 from editval.scoring.models import Models
+from editval.scoring.panel import Panel
 from editval.scoring.run import score_rows
 from editval.stats.measures import measure_name
 from editval.stats.summary import make_summary
@@ -42,16 +42,21 @@ def score(
     images: StrPath | None = None,
     benchmark: str | None = None,
     columns: Columns | None = None,
+    encoding: str | None = None,
     templates: StrPath | None = None,
     types: Iterable[str] | None = None,
     classes: Iterable[str] | None = None,
     limit: int | None = None,
     protocol: str = "standard",
     controls: bool = False,
-    judge: str | Callable[..., Any] | None = None,
+    judge: OwnJudge | None = None,
     judge_url: str | None = None,
     judge_model: str | None = None,
     judge_concurrency: int = 4,
+    judge_temperature: float | None = None,
+    judge_lora: str | None = None,
+    judge_precision: str | None = None,
+    judge_remote_code: bool = False,
     rubric: StrPath | None = None,
     preservation: bool | None = None,
     metrics: MetricChoices = (),
@@ -63,9 +68,10 @@ def score(
     """Judge the outputs in each method folder and write the run to `out`. Repeat the call to resume.
 
     Args:
-        methods: A folder of outputs for each method, or results of `editval.edit`.
+        methods: A folder of outputs for each method, or results of `editval.edit`. "NAME=DIR" names one.
         out: The run's folder: new, empty or an earlier run.
-        edits: With `images`, `benchmark`, `columns`, `types`, `classes` and `limit`, as for `load_benchmark`.
+        edits: With `images`, `benchmark`, `columns`, `encoding`, `types`, `classes` and `limit`, as for
+            `load_benchmark`.
         templates: The wording that the editor was given, for folders that `editval.edit` did not make.
         protocol: With the `judge` options, `rubric`, `preservation` and `device`, as for `Scorer`.
         controls: Whether to add five rows of outputs that do no edit.
@@ -82,34 +88,29 @@ def score(
         >>> run = editval.score(["outputs/ours", "outputs/baseline"], "runs/first", edits="edits.csv")
         >>> run.summary["methods"]["ours"]["overall"]["score"]
     """
-    panel = make_panel(protocol, judge, judge_url, judge_model, judge_concurrency, rubric, preservation)
-    models = Models(checked_device(device), ray)
-    folders = [Path(folder) for folder in ([methods] if isinstance(methods, str | PathLike) else methods)]
+    options = JudgeOptions.among(locals())
+    panel, models = Panel(*choose_judge(options)), Models(options.device, ray)
+    folders = [methods] if isinstance(methods, str | PathLike) else list(methods)
     if not folders and not controls:
         raise InputError("give at least one method folder")
     run_folder = Path(out).absolute()
     earlier = check_run_folder(run_folder)
-    listed = load_benchmark(
-        edits,
-        images,
-        benchmark=benchmark,
-        columns=columns,
-        types=types,
-        classes=classes,
-        limit=limit,
-        fetch_photos=False,
-    )
+    listed = load_benchmark(edits, images, benchmark=benchmark, columns=columns, encoding=encoding, fetch_photos=False)
+    listed = listed.select(types, classes, limit)
     scanned = scan_methods(folders, listed, read_wording(None if templates is None else Path(templates)))
     if controls and (taken := [method.name for method in scanned if method.name in CONTROLS]):
-        raise InputError(f"{taken[0]} is the name of a control; rename that folder")
+        raise InputError(f"{taken[0]} is the name of a control; give that method another, as NAME=DIR")
     if scanned:  # a trial made with `editval edit --limit` needs only its own edits and photos
         used = {output.edit.id for method in scanned for output in method.outputs}
         listed = replace(listed, edits=tuple(edit for edit in listed.edits if edit.id in used))
     listed = load_benchmark(listed, progress=progress)
-    manifest = make_manifest(listed, scanned, panel.protocol)
+    manifest = make_manifest(
+        listed, list(map(describe_method, scanned)), panel.protocol, describe_photos(listed.photos)
+    )
     chosen = choose_metrics(metrics, listed, models.device, [grade.name for grade in panel.protocol.grades])
     manifest.metrics = [metric.info for metric in chosen]
-    measurer = Measurer(chosen, listed) if chosen else None
+    extras = {"mask", "reference"} & set(manifest.protocol.uses).union(*(info.uses for info in manifest.metrics))
+    listed.files_of([name for edit in listed.edits for extra in extras if (name := getattr(edit, extra))])
     measure = measure_name(manifest, rank_by)
     _warn_before(scanned, earlier, manifest, run_folder)
     with writing_run(run_folder, manifest):
@@ -118,9 +119,7 @@ def score(
             made = make_controls(listed, digests, run_folder / "controls")
             manifest.methods += [describe_method(method, control=True) for method in made]
             scanned += made
-        rows = score_rows(panel, scanned, manifest.benchmark.photos, models, progress)
-        if measurer is not None:
-            measurer.add_to(rows, scanned, progress)
+        rows = score_rows(panel, scanned, manifest.benchmark.photos, models, progress, chosen, listed.places)
         manifest.device = models.used_device or (earlier.device if earlier else None)
         run = Run(run_folder, manifest, rows)
         write_run(run, make_summary(manifest, rows, rank_by=measure).as_json())
@@ -148,8 +147,8 @@ def check(
     edit = worded(Edit(class_name, edit_type, "photo", to, "" if fold(from_state) == "none" else from_state))
     path = Path(edited).absolute()
     method = Method("check", path.parent, [Output(edit, "", path)])
-    panel, photos = make_panel(protocol), describe_photos({edit.image_id: Path(source)})
-    (row,) = score_rows(panel, [method], photos, Models(checked_device(device)), no_progress)
+    options, photos = JudgeOptions(protocol, device=device), describe_photos({edit.image_id: Path(source)})
+    (row,) = score_rows(Panel(*choose_judge(options)), [method], photos, Models(options.device), no_progress)
     if row.status == "error":
         raise EditValError(f"the judge failed: {row.reason}")
     if row.status != "scored":

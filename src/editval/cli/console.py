@@ -28,7 +28,7 @@ def print_json(value: object) -> None:
 
 @contextmanager
 def progress() -> Iterator[Progress]:
-    """Bars with the time left on a terminal, and a line now and then in a log."""
+    """Bars with the time left on a terminal, and in a log a line now and then of a stage that lasts."""
     if not sys.stderr.isatty():
         yield _Lines()
         return
@@ -60,9 +60,8 @@ class _Lines:
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         now = time.monotonic()
-        new = stage not in self._starts
         started, done_then = self._starts.setdefault(stage, (now, done))
-        if new or done == total or now - self._printed > _SECONDS_BETWEEN_LINES:
+        if now - max(started, self._printed) > _SECONDS_BETWEEN_LINES or (done == total and self._printed > started):
             self._printed = now
             left = ""
             if done_then < done < total:

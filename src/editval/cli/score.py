@@ -2,91 +2,45 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from editval.cli import console
-from editval.cli.options import Benchmark, Classes, Columns, Device, Edits, Images, Json, Limit, Ray, Templates, Types
+from editval.cli.options import Device, Json, Protocol, Templates, judge_options, list_options, takes
 
 app = typer.Typer()
 
-Protocol = Annotated[
-    str,
-    typer.Option(
-        metavar="NAME",
-        help="standard; 2023, the released EditVal rules; or viescore or imgedit, which a hosted model grades.",
-    ),
-]
-
 
 @app.command()
+@takes(list_options, judge_options)
 def score(
-    methods: Annotated[list[Path], typer.Argument(metavar="METHOD_DIR...", help="A folder of outputs per method.")],
+    methods: Annotated[list[str], typer.Argument(metavar="[NAME=]DIR...", help="A folder of outputs per method.")],
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder. Repeat the command to resume.")],
-    edits: Edits = None,
-    images: Images = None,
-    benchmark: Benchmark = None,
-    columns: Columns = None,
     templates: Templates = None,
-    types: Types = None,
-    classes: Classes = None,
-    limit: Limit = None,
-    protocol: Protocol = "standard",
     controls: Annotated[bool, typer.Option("--controls", help="Add five rows of outputs that do no edit.")] = False,
-    judge: Annotated[
-        str | None, typer.Option(metavar="FILE.py:NAME", help="Your own judge(source, edited, instruction).")
-    ] = None,
-    judge_url: Annotated[str | None, typer.Option(metavar="URL", help="An OpenAI-style endpoint to judge.")] = None,
-    judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="The model at that endpoint.")] = None,
-    judge_concurrency: Annotated[int, typer.Option(metavar="N", help="Requests to it at a time.")] = 4,
-    rubric: Annotated[Path | None, typer.Option(metavar="FILE", help="The wording of a graded protocol.")] = None,
-    preservation: Annotated[
-        bool | None,
-        typer.Option(help="Measure damage with the local models (default: yes, but not with --judge or grades)."),
-    ] = None,
     metrics: Annotated[
         list[str] | None,
-        typer.Option(metavar="A,B", help="Any of l1, l2, psnr, ssim, clip_i, clip_t, clip_dir, dino and FILE.py:NAME."),
+        typer.Option(
+            metavar="A,B",
+            help="Any of l1, l2, psnr, ssim, clip_i, clip_t, clip_dir, dino and FILE.py:NAME. "
+            "clip=CHECKPOINT takes CLIP's three with that model.",
+        ),
     ] = None,
     rank_by: Annotated[
-        str | None, typer.Option(metavar="MEASURE", help="Rank by clean, preserved, a grade or a metric.")
+        str | None, typer.Option(metavar="MEASURE", help="Rank by clean, p_applied, preserved, a grade or a metric.")
     ] = None,
-    device: Device = "auto",
-    ray: Ray = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if an output is missing or unreadable.")] = False,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Judge folders of edited images and print the table."""
     from editval.api import score as api
     from editval.cli.tables import print_summary
 
+    options |= {"templates": templates, "controls": controls, "metrics": metrics or (), "rank_by": rank_by}
     with console.progress() as progress:
-        run = api.score(
-            methods,
-            out,
-            edits=edits,
-            images=images,
-            benchmark=benchmark,
-            columns=columns,
-            templates=templates,
-            types=types,
-            classes=classes,
-            limit=limit,
-            protocol=protocol,
-            controls=controls,
-            judge=judge,
-            judge_url=judge_url,
-            judge_model=judge_model,
-            judge_concurrency=judge_concurrency,
-            rubric=rubric,
-            preservation=preservation,
-            metrics=metrics or (),
-            rank_by=rank_by,
-            device=device,
-            ray=ray,
-            progress=progress,
-        )
+        run = api.score(methods, out, progress=progress, **options)
     (console.print_json if as_json else print_summary)(run.summary)
     print(f"The run is in {out}. `editval report` makes pages of it.", file=sys.stderr)
     statuses = {row.status for row in run.rows}

@@ -8,16 +8,29 @@ from PIL import Image
 from editval.imaging.decode import MAX_PIXELS, to_rgb
 from editval.model.arrays import Floats
 from editval.support.errors import InputError
+from editval.support.user_code import as_number
 
 #: Resizing and half precision overshoot 0 to 1 by a little. More than this is another range.
 _OVERSHOOT = 0.02
 _CHANNELS = (1, 3, 4)
+#: The values of black and of white.
+ValueRange = tuple[float, float]
 
 
-def as_image(value: Any) -> Image.Image:
+def checked_range(given: Any) -> ValueRange | None:
+    if given is None:
+        return None
+    ends = [end for end in map(as_number, given) if end is not None] if isinstance(given, tuple | list) else []
+    if len(ends) != 2 or len(given) != 2 or ends[0] >= ends[1]:
+        raise InputError(f"value_range must be the values of black and of white, as in (-1, 1), not {given!r:.60}")
+    return ends[0], ends[1]
+
+
+def as_image(value: Any, value_range: ValueRange | None = None) -> Image.Image:
     """An RGB image. Floats run from 0 to 1 and `uint8` from 0 to 255, with the channels first or last.
 
     A batch of one is unwrapped. A range or a shape that could be read in two ways raises `InputError`.
+    With a `value_range`, floats are clamped to it.
     """
     if isinstance(value, list | tuple) and len(value) == 1:
         (value,) = value
@@ -28,7 +41,7 @@ def as_image(value: Any) -> Image.Image:
         return to_rgb(value)
     pixels = _channels_last(_as_array(value))
     _check_size(pixels.shape[1], pixels.shape[0])
-    return to_rgb(Image.fromarray(_as_bytes(pixels[..., 0] if pixels.shape[2] == 1 else pixels)))
+    return to_rgb(Image.fromarray(_as_bytes(pixels[..., 0] if pixels.shape[2] == 1 else pixels, value_range)))
 
 
 def _as_array(value: Any) -> Floats:
@@ -57,7 +70,7 @@ def _channels_last(array: Floats) -> Floats:
     return np.moveaxis(array, 0, -1) if first else array
 
 
-def _as_bytes(pixels: Floats) -> Floats:
+def _as_bytes(pixels: Floats, value_range: ValueRange | None) -> Floats:
     if pixels.dtype == np.uint8:
         return np.ascontiguousarray(pixels)
     if pixels.dtype.kind != "f":
@@ -65,9 +78,14 @@ def _as_bytes(pixels: Floats) -> Floats:
     low, high = float(pixels.min()), float(pixels.max())
     if not np.isfinite([low, high]).all():
         raise InputError("pixels that are NaN or infinite")
-    if low < -_OVERSHOOT or high > 1 + _OVERSHOOT:
+    if value_range:
+        pixels = (pixels.astype(np.float32) - value_range[0]) / (value_range[1] - value_range[0])
+    elif low < -_OVERSHOOT or high > 1 + _OVERSHOOT:
         advice = "for -1 to 1, give (x / 2 + 0.5).clamp(0, 1)" if low < -_OVERSHOOT else "for 0 to 255, give x / 255"
-        raise InputError(f"values from {low:.3g} to {high:.3g}, where floats must be in the range 0 to 1; {advice}")
+        raise InputError(
+            f"values from {low:.3g} to {high:.3g}, where floats must be in the range 0 to 1; {advice}. "
+            "A Scorer with value_range=(0, 1) or (-1, 1) clamps a decoder's values itself"
+        )
     return np.ascontiguousarray((pixels.astype(np.float32).clip(0, 1) * 255).round().astype(np.uint8))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 
@@ -11,6 +11,7 @@ from PIL import Image
 from editval.model.edits import Edit
 from editval.model.records import Extra, MetricInfo, ProtocolInfo
 from editval.model.verdicts import Digests, Failure
+from editval.support.errors import InputError, UnreadableImageError
 from editval.support.events import Progress
 from editval.support.pools import Pool
 
@@ -57,8 +58,7 @@ class Workspace(Protocol):
 class Case:
     """One output to judge. Its pictures are RGB Pillow images, decoded when they are first read.
 
-    Attributes:
-        edit: The `Edit`, with the instruction that the editor was given, its category and its captions.
+    `edit` has the instruction that the editor was given, the category and the captions.
     """
 
     edit: Edit
@@ -101,6 +101,19 @@ class Case:
     @cached_property
     def reference(self) -> Image.Image | None:
         return self.workspace.image(self.digests.reference) if self.digests.reference else None
+
+    def opened(self) -> "Case":
+        """A copy with its output decoded, so that the pixels go when the copy does.
+
+        An unreadable output raises `UnreadableImageError`. Any other bad picture raises its base, `InputError`.
+        """
+        for digest in filter(None, (*self.digests.sources, self.digests.mask, self.digests.reference)):
+            try:
+                self.workspace.check_source(digest)
+            except UnreadableImageError as error:
+                raise InputError(str(error)) from error
+        (copy := replace(self)).edited.load()
+        return copy
 
 
 class Judge:

@@ -1,93 +1,102 @@
-"""From the options of `editval score` to a judge."""
+"""From the options that `score`, `audit` and the `Scorer` share to a judge."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Self
 
 from editval.judges.base import Judge
 from editval.judges.custom import OwnJudge, own_judge
+from editval.judges.legacy import Legacy
 from editval.judges.local import Preserver
+from editval.judges.vlm import PROTOCOLS, ModelOptions, vlm_judge
 from editval.support.errors import InputError
 from editval.support.names import resolve
 
-if TYPE_CHECKING:
-    from editval.judges.hosted.protocol import HostedProtocol
-    from editval.judges.standard.judge import Standard
-
-GRADED_PROTOCOLS = ("viescore", "imgedit")
-PROTOCOLS = ("standard", "2023", *GRADED_PROTOCOLS)
-MAX_CONCURRENCY = 256
+STANDARD, LEGACY = "standard", "2023"
+#: The options that mean something only to a vision-language model.
+_OF_A_MODEL = ("judge_temperature", "judge_lora", "judge_precision", "judge_remote_code", "rubric")
 
 
 @dataclass(frozen=True)
 class JudgeOptions:
-    protocol: str = "standard"
-    function: OwnJudge | None = None
-    url: str | None = None
-    model: str | None = None
-    concurrency: int = 4
-    rubric: Path | None = None
-    #: None leaves it to the judge.
+    """`Scorer` says what each means."""
+
+    protocol: str = STANDARD
+    judge: OwnJudge | None = None
+    judge_url: str | None = None
+    judge_model: str | None = None
+    judge_concurrency: int = 4
+    judge_temperature: float | None = None
+    judge_lora: str | None = None
+    judge_precision: str | None = None
+    judge_remote_code: bool = False
+    rubric: str | PathLike[str] | None = None
     preservation: bool | None = None
+    device: str = "auto"
+    ray: str | None = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"auto|cpu|mps(:0)?|cuda(:\d+)?", str(self.device)):
+            raise InputError(f"unknown device {self.device!r}; expected auto, cpu, cuda, cuda:N or mps")
+        object.__setattr__(self, "device", str(self.device))  # it may be a torch.device
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """Those of a function's arguments that are options of the judge."""
+        return cls(**{field.name: arguments[field.name] for field in fields(cls) if field.name in arguments})
 
 
 def choose_judge(options: JudgeOptions) -> tuple[Judge, Preserver | None]:
     """The judge, and the local judge that measures preservation, if that is wanted. No model is loaded."""
-    protocol = resolve(str(options.protocol), PROTOCOLS, "protocol")
-    hosted = options.url is not None or options.model is not None
-    if protocol in GRADED_PROTOCOLS:
-        if options.function is not None or not hosted:
-            raise InputError(
-                f"the {protocol} protocol is graded by a hosted model: give --judge-url and --judge-model"
-                + (", and no --judge" if options.function is not None else "")
-            )
-        return _hosted(protocol, options), _standard() if options.preservation else None
-    if options.rubric is not None:
-        raise InputError("--rubric is the wording of a graded protocol; add --protocol viescore or --protocol imgedit")
-    if protocol == "2023":
-        if hosted or options.function is not None or options.preservation:
-            raise InputError(
-                "the 2023 protocol has its own fixed judge, so it takes no --judge-url, --judge or --preservation"
-            )
-        from editval.judges.legacy import Legacy
-
+    name, at, version = str(options.protocol).partition("@")
+    protocol = resolve(name, dict.fromkeys([STANDARD, LEGACY, *PROTOCOLS]), "protocol")
+    has_model = options.judge_url is not None or options.judge_model is not None
+    if protocol == LEGACY and (has_model or options.judge is not None or options.preservation):
+        raise InputError(
+            "the 2023 protocol has its own fixed judge, so it takes no --judge-model, --judge or --preservation"
+        )
+    if has_model:
+        if options.judge is not None:
+            raise InputError("give either --judge or --judge-url and --judge-model, not both")
+        judge = vlm_judge(protocol + at + version, _model_options(options))
+        preserve = protocol == STANDARD if options.preservation is None else options.preservation
+        return judge, _standard() if preserve else None
+    if protocol not in (STANDARD, LEGACY) or at:
+        raise InputError(
+            f"the {options.protocol} protocol is graded by a vision-language model: give --judge-model, "
+            f"with --judge-url if a server runs it{', and no --judge' * (options.judge is not None)}"
+        )
+    for option in _OF_A_MODEL:
+        if getattr(options, option) is not getattr(JudgeOptions, option):
+            needed = "--judge-model and a graded --protocol" if option == "rubric" else "--judge-model"
+            raise InputError(f"--{option.replace('_', '-')} is for a vision-language judge; add {needed}")
+    if protocol == LEGACY:
         return Legacy(), None
-    if options.function is not None:
-        if hosted:
-            raise InputError("give either --judge or --judge-url, not both")
-        return own_judge(options.function), _standard() if options.preservation else None
-    if hosted:
-        return _hosted(protocol, options), None if options.preservation is False else _standard()
+    if options.judge is not None:
+        return own_judge(options.judge), _standard() if options.preservation else None
     local = _standard()
     return local, None if options.preservation is False else local
 
 
-def _standard() -> "Standard":
+def _standard() -> Preserver:
     from editval.judges.standard.judge import Standard
 
     return Standard()
 
 
-def _hosted(protocol: str, options: JudgeOptions) -> Judge:
-    if not options.url or not options.model:
-        raise InputError("a hosted judge needs both --judge-url and --judge-model")
-    if not 1 <= options.concurrency <= MAX_CONCURRENCY:
-        raise InputError(f"--judge-concurrency must be from 1 to {MAX_CONCURRENCY}, not {options.concurrency}")
-    from editval.judges.hosted.endpoint import Endpoint
-    from editval.judges.hosted.judge import HostedJudge
-    from editval.support.http import check_url
-
-    check_url(options.url)
-    endpoint = Endpoint(options.url, options.model, options.concurrency)
-    return HostedJudge(endpoint, _hosted_protocol(protocol, options.rubric))
-
-
-def _hosted_protocol(name: str, rubric: Path | None) -> "HostedProtocol":
-    """A graded protocol's wording is downloaded here, unless it is given or cached."""
-    from editval.judges.hosted import imgedit, rubrics, viescore, yes_no
-
-    if name == viescore.NAME:
-        return viescore.VieScore(rubrics.viescore_rubric(rubric))
-    if name == imgedit.NAME:
-        return imgedit.ImgEdit(rubrics.imgedit_rubric(rubric))
-    return yes_no.YesNo()
+def _model_options(options: JudgeOptions) -> ModelOptions:
+    return ModelOptions(
+        model=str(options.judge_model or ""),
+        url=options.judge_url,
+        concurrency=options.judge_concurrency,
+        rubric=None if options.rubric is None else Path(options.rubric),
+        temperature=options.judge_temperature,
+        lora=options.judge_lora,
+        precision=options.judge_precision,
+        remote_code=options.judge_remote_code,
+        device=options.device,
+        ray=options.ray,
+    )

@@ -5,12 +5,11 @@ from functools import cache, partial
 from typing import Any
 
 from editval.benchmarks.benchmark import Benchmark
-from editval.metrics.base import Metric, Need
+from editval.metrics.base import Metric
 from editval.metrics.embeddings import COSINES, PAPERS_CHECKPOINTS, Checkpoint, EmbeddingMetric
 from editval.metrics.function import FunctionMetric
 from editval.metrics.pixels import FORMULAS, PixelMetric
-from editval.model.edits import Edit
-from editval.model.records import ScoreRow
+from editval.model.records import Extra, check_measure_names
 from editval.support.errors import InputError
 from editval.support.events import log
 from editval.support.names import resolve
@@ -23,7 +22,7 @@ MetricChoices = _One | Iterable[_One]
 
 def choose_metrics(asked: MetricChoices, benchmark: Benchmark, device: str, grades: Collection[str]) -> list[Metric]:
     """No model is loaded. A metric that no selected edit can have is refused."""
-    with_reference = sum(edit.id in benchmark.references for edit in benchmark.edits)
+    with_reference = sum(bool(edit.reference) for edit in benchmark.edits)
     target = {0: "the source", len(benchmark): "the reference"}.get(with_reference, "the reference, or else the source")
     checkpoint = cache(partial(Checkpoint, device=device))
     metrics: list[Metric] = []
@@ -32,8 +31,15 @@ def choose_metrics(asked: MetricChoices, benchmark: Benchmark, device: str, grad
             metrics.append(FunctionMetric(choice))
             continue
         name, _, model = (part.strip() for part in choice.partition("="))
-        name = resolve(name, [*FORMULAS, *COSINES], "metric")
-        if name in COSINES:
+        name = resolve(name, [*FORMULAS, *COSINES, "clip"], "metric")
+        if name == "clip":  # all of CLIP's that the list has the captions for
+            for each, cosine in COSINES.items():
+                if cosine.family == "clip" and _lacking(cosine.needs, benchmark) < len(benchmark):
+                    _check_needs(each, cosine.needs, benchmark)
+                    metrics.append(
+                        EmbeddingMetric(each, target, checkpoint("clip", model or PAPERS_CHECKPOINTS["clip"]))
+                    )
+        elif name in COSINES:
             family = COSINES[name].family
             _check_needs(name, COSINES[name].needs, benchmark)
             metrics.append(EmbeddingMetric(name, target, checkpoint(family, model or PAPERS_CHECKPOINTS[family])))
@@ -41,22 +47,18 @@ def choose_metrics(asked: MetricChoices, benchmark: Benchmark, device: str, grad
             raise InputError(f"the metric {name} uses no model, so it takes no checkpoint")
         else:
             metrics.append(PixelMetric(name, target))
-            if any(edit.id in benchmark.masks for edit in benchmark.edits):
+            if any(edit.mask for edit in benchmark.edits):
                 metrics.append(PixelMetric(name, target, outside_mask=True))
-    taken = {*ScoreRow.model_fields, "p_applied", "class", "from", "average", "overall", *grades}
-    for metric in metrics:
-        if metric.info.name in taken:
-            raise InputError(f"a run already has a measure called {metric.info.name!r}; give each metric its own name")
-        taken.add(metric.info.name)
+    check_measure_names([*{"average", "overall", *grades}, *(metric.info.name for metric in metrics)])
     return metrics
 
 
-def has_all(needs: Iterable[Need], edit: Edit, benchmark: Benchmark) -> bool:
-    return all(edit.id in benchmark.masks if need == "mask" else getattr(edit, need) for need in needs)
+def _lacking(needs: Iterable[Extra], benchmark: Benchmark) -> int:
+    return sum(not all(getattr(edit, need) for need in needs) for edit in benchmark.edits)
 
 
-def _check_needs(name: str, needs: tuple[Need, ...], benchmark: Benchmark) -> None:
-    lacking = sum(not has_all(needs, edit, benchmark) for edit in benchmark.edits)
+def _check_needs(name: str, needs: tuple[Extra, ...], benchmark: Benchmark) -> None:
+    lacking = _lacking(needs, benchmark)
     problem = f"the metric {name} needs each edit's {' and '.join(needs)}"
     if lacking == len(benchmark):
         raise InputError(f"{problem}, and {benchmark.name} gives none. For a table, add the column or use --columns")

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from PIL import Image
 
-from editval.metrics.base import Need, Pictures
+from editval.judges.base import Case
 from editval.model.arrays import Floats
-from editval.model.records import MetricInfo
+from editval.model.records import Extra, MetricInfo
 from editval.support.errors import ModelError
 from editval.support.fingerprint import digest_bytes, digest_file, digest_json
 from editval.vision.models import Family
@@ -27,7 +27,7 @@ _RECENT_IMAGES = 16
 class Cosine(NamedTuple):
     title: str
     family: Family
-    needs: tuple[Need, ...] = ()
+    needs: tuple[Extra, ...] = ()
     #: None for the reference or the source.
     compared_with: str | None = None
 
@@ -100,20 +100,21 @@ class EmbeddingMetric:
             bounds=(-1, 1),
             checkpoint=self.checkpoint.label,
             compared_with=cosine.compared_with or self.target,
+            uses=list(cosine.needs or ["reference"]),
         )
 
     @property
-    def needs(self) -> tuple[Need, ...]:
+    def needs(self) -> tuple[Extra, ...]:
         return COSINES[self.name].needs
 
-    def __call__(self, pictures: Pictures) -> float:
-        image, text, edit = self.checkpoint.image, self.checkpoint.embedder.text, pictures.edit
-        edited = image(pictures.edited)
+    def __call__(self, case: Case) -> float:
+        image, text, edit = self.checkpoint.image, self.checkpoint.embedder.text, case.edit
+        edited = image(case.edited)
         if self.name == "clip_t":
             return _cosine(edited, text(edit.target_caption))
         if self.name == "clip_dir":
-            return _cosine(edited - image(pictures.source), text(edit.target_caption) - text(edit.source_caption))
-        return _cosine(edited, image(pictures.target))
+            return _cosine(edited - image(case.source), text(edit.target_caption) - text(edit.source_caption))
+        return _cosine(edited, image(case.reference or case.source))
 
 
 def _cosine(a: Floats, b: Floats) -> float:

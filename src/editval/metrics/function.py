@@ -5,12 +5,19 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from editval.metrics.base import Pictures
-from editval.model.records import MetricInfo
+from editval.judges.base import Case
+from editval.model.records import Extra, MetricInfo
 from editval.support.errors import EditValError, InputError
 from editval.support.user_code import UserFunction, as_number
 
-_BY_NAME = ("instruction", "reference", "mask", "edit")
+#: The parameters that it may name, and the parts of an edit that its values then depend on.
+_BY_NAME: dict[str, tuple[Extra, ...]] = {
+    "instruction": (),
+    "sources": (),
+    "reference": ("reference",),
+    "mask": ("mask",),
+    "edit": ("source_caption", "target_caption"),
+}
 
 
 class FunctionMetric:
@@ -38,17 +45,19 @@ class FunctionMetric:
             higher_is_better=bool(getattr(function.call, "higher_is_better", True)),
             checkpoint=f"{function.name}@{function.digest}",
             compared_with="the reference or the source" if "reference" in self._named else "the source",
+            uses=[extra for name in self._named.values() for extra in _BY_NAME[name]],
         )
 
-    def __call__(self, pictures: Pictures) -> float | None:
-        edit = pictures.edit
+    def __call__(self, case: Case) -> float | None:
+        edit = case.edit
         # Copies, since the next metric is given the same pictures.
-        reference, mask = (image and image.copy() for image in (pictures.reference, pictures.mask))
-        offered = {"instruction": edit.instruction, "reference": reference, "mask": mask, "edit": edit}
+        reference, mask = (image and image.copy() for image in (case.reference, case.mask))
+        sources = [image.copy() for image in case.sources]
+        offered = dict(zip(_BY_NAME, (edit.instruction, sources, reference, mask, edit), strict=True))
         named = {parameter: offered[value] for parameter, value in self._named.items()}
         problem = f"the metric {self._function.name}, on the edit {edit.id!r},"
         try:
-            value = self._function.call(pictures.source.copy(), pictures.edited.copy(), **named)
+            value = self._function.call(sources[0], case.edited.copy(), **named)
         except Exception as error:
             raise EditValError(f"{problem} raised {type(error).__name__}: {error}") from error
         if value is not None and as_number(value) is None:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from editval.metrics.base import Need, Pictures
+from editval.judges.base import Case
 from editval.model.arrays import Floats
-from editval.model.records import MetricInfo
+from editval.model.records import Extra, MetricInfo
 
 #: The PSNR of equal images, which would be infinite.
 MAX_PSNR = 100.0
@@ -72,19 +72,19 @@ class PixelMetric:
             higher_is_better=formula.higher_is_better,
             bounds=formula.bounds,
             compared_with=self.target,
+            uses=["reference", *self.needs],
         )
 
     @property
-    def needs(self) -> tuple[Need, ...]:
+    def needs(self) -> tuple[Extra, ...]:
         return ("mask",) if self.outside_mask else ()
 
-    def __call__(self, pictures: Pictures) -> float | None:
-        size = pictures.target.size
-        a, b = (
-            np.asarray(image) / 255
-            for image in (pictures.target, pictures.edited.resize(size, Image.Resampling.BICUBIC))
-        )
-        if self.outside_mask and pictures.mask is not None:
-            outside = np.asarray(pictures.mask.resize(size, Image.Resampling.NEAREST))[..., None] < 128
+    def __call__(self, case: Case) -> float | None:
+        size = (target := case.reference or case.source).size
+        a, b = (np.asarray(image) / 255 for image in (target, case.edited.resize(size, Image.Resampling.BICUBIC)))
+        if self.outside_mask and case.mask is not None:
+            outside = np.asarray(case.mask.resize(size, Image.Resampling.NEAREST))[..., None] < 128
+            if not outside.any():
+                return None
             a, b = a * outside, b * outside
         return FORMULAS[self.name].compute(a, b)

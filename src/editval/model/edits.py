@@ -40,7 +40,7 @@ class Edit:
     #: The subsets of its benchmark that it belongs to. An average may be over one of them.
     tags: tuple[str, ...] = field(default=(), compare=False)
     #: The list's other columns.
-    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+    columns: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", self.id or nested_id(self.key))

@@ -1,6 +1,7 @@
 """What a run stores: a row per verdict and a manifest. docs/formats.md describes the fields."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, computed_field, model_validator
@@ -150,8 +151,8 @@ class Average(Record):
 class Grouping(Record):
     """A benchmark's categories and averages."""
 
-    #: What the benchmark calls a category.
-    noun: Literal["category", "type"] = "category"
+    #: What the benchmark calls a category: "category" or "type".
+    noun: str = "category"
     #: Each category's heading, in column order. A selection need not have edits of them all.
     categories: dict[str, str] = Field(default_factory=dict)
     averages: list[Average] = Field(default_factory=list)
@@ -179,6 +180,8 @@ class BenchmarkInfo(Record):
     edits: list[EditRecord]
     #: Every picture of the selected edits, by its id: inputs, masks and references.
     photos: dict[str, Photo]
+    #: False for a run of a release that did not record its edits' masks, references, captions and other columns.
+    recorded_extras: bool = True
     grouping: Grouping = Field(default_factory=Grouping)
     #: For each tag, the ids of the selected edits that have it.
     tags: dict[str, list[str]] = Field(default_factory=dict)
@@ -235,7 +238,8 @@ class ProtocolInfo(Record):
     def identity(self) -> str:
         """All but what only describes it, which earlier releases did not store."""
         describing = {"description": True, "citation": True, "uses": True, "grades": {"__all__": {"uses"}}}
-        return self.model_dump_json(exclude=describing)  # type: ignore[arg-type]
+        describing["fingerprint"] = bool(self.published_rubric)  # the version then names the wording
+        return self.model_dump_json(exclude={name: part for name, part in describing.items() if part})  # type: ignore[arg-type]
 
 
 class Imported(Record):
@@ -284,6 +288,18 @@ def check_measure_names(names: Iterable[str]) -> None:
         if name in taken:
             raise InputError(f"a run already has a measure called {name!r}; give each grade and metric its own name")
         taken.add(name)
+
+
+def loggable(numbers: Mapping[tuple[str, ...], float | None]) -> dict[str, float]:
+    """Under names such as "editval/ours/applied", of the characters that W&B, TensorBoard and MLflow all take."""
+    flat: dict[str, float] = {}
+    for parts, value in numbers.items():
+        name = re.sub(r"[^\w./-]+|(?<![^/])\.+(?![^/])", "_", "/".join(filter(None, parts)))
+        while name in flat:
+            name += "_"
+        if value is not None:
+            flat[name] = float(value)
+    return flat
 
 
 def first_problem(error: ValidationError) -> str:

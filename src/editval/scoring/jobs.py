@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from editval.judges.local import ModelInput, Observation, Text
 from editval.model.arrays import Floats
 from editval.model.boxes import Box
-from editval.model.edits import Edit
 from editval.model.verdicts import Digests, Failure, Mark
 from editval.vision.models import CHECKPOINTS, PREPROCESSING, ModelKey
 
@@ -15,7 +14,8 @@ from editval.vision.models import CHECKPOINTS, PREPROCESSING, ModelKey
 class Job:
     """Cases that share a source photo, with all that a worker needs to observe them."""
 
-    cases: list[tuple[Edit, Digests]]
+    #: Each one's plan and pictures.
+    cases: list[tuple[object, Digests]]
     files: dict[str, bytes]
     texts: dict[Text, Floats]
     #: Digests whose features later jobs or runs will want, and those features as far as they are cached.

@@ -34,11 +34,14 @@ def describe_method(method: Method, *, control: bool = False) -> MethodInfo:
         path=str(method.folder),
         control=control,
         generation=method.record.model_dump(mode="json", exclude={"edits"}) if method.record else None,
+        variants=method.variants,
         unmatched=[stray.file for stray in method.unmatched],
     )
 
 
-def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: ProtocolInfo) -> Manifest:
+def make_manifest(
+    benchmark: Benchmark, methods: Sequence[MethodInfo], protocol: ProtocolInfo, photos: dict[str, Photo]
+) -> Manifest:
     packages = {"python": platform.python_version()}
     for name in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
@@ -47,13 +50,14 @@ def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: Pro
     for edit in benchmark.edits:
         for tag in edit.tags:
             tags[tag].append(edit.id)
-    photos = describe_photos(benchmark.photos)
     for image_id, photo in photos.items():
         photo.scene = benchmark.scenes.get(image_id)
     return Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         benchmark=BenchmarkInfo(
             name=benchmark.name,
+            title=benchmark.published.title if benchmark.published else "",
+            citation=benchmark.published.citation if benchmark.published else None,
             official=benchmark.official,
             sha256=benchmark.digest,
             total_edits=len(benchmark.all_edits),
@@ -64,6 +68,6 @@ def make_manifest(benchmark: Benchmark, methods: Sequence[Method], protocol: Pro
             tags=tags,
         ),
         protocol=protocol,
-        methods=[describe_method(method) for method in methods],
+        methods=list(methods),
         packages=packages,
     )

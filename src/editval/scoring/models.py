@@ -22,20 +22,17 @@ class Models:
     _loaded: dict[str, Any] = field(default_factory=dict)
     _turns: dict[int, threading.RLock] = field(default_factory=dict)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy loads its own weights."""
-        return type(self), (self.device, self.ray, self.resident)
-
     @property
     def turn(self) -> threading.RLock:
         """Held while a model runs. Each process has its own, since a fork leaves behind the thread that holds it."""
         return self._turns.setdefault(os.getpid(), threading.RLock())
 
     def load(self, key: str, make: Callable[[str], Any]) -> Any:
-        worker = self._loaded.get(key) or make(self.device)
-        if self.resident:
-            self._loaded[key] = worker
-        return worker
+        with self.turn:
+            worker = self._loaded.get(key) or make(self.device)
+            if self.resident:
+                self._loaded[key] = worker
+            return worker
 
     @contextmanager
     def pool(self, key: str, make: Callable[[str], Any], jobs: int) -> Iterator[Pool]:

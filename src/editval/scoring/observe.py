@@ -11,14 +11,14 @@ import numpy as np
 from editval.judges.base import Case
 from editval.judges.local import LocalJudge, Observation, Text
 from editval.model.arrays import Floats
-from editval.model.verdicts import Failure
+from editval.model.verdicts import Digests, Failure
 from editval.scoring.jobs import Job, dump_outcome, load_outcome, text_key
 from editval.scoring.models import Models
 from editval.store.cache import Cache
 from editval.support.events import Progress
 from editval.support.fingerprint import digest_bytes
 from editval.support.pools import Pool
-from editval.vision.models import CHECKPOINTS, PREPROCESSING
+from editval.vision.models import PREPROCESSING
 
 #: A job is what a kill can lose, and an accelerator's largest batch.
 _JOB_CASES = 16
@@ -37,42 +37,36 @@ class Pictures(Protocol):
 def observe(
     judge: LocalJudge, cases: Iterable[Case], pictures: Pictures, cache: Cache, models: Models, progress: Progress
 ) -> dict[Case, Observation | Failure]:
-    """When all is cached, no model is imported."""
+    """Cases with one plan and the same pictures share an observation. When all is cached, no model is imported."""
     stamp = f"{judge.observer_version} {sorted(judge.info.models.items())} {PREPROCESSING}"
-    keys = {case: _key(stamp, case) for case in cases}
-    cached = cache.get("observations", set(keys.values()))
-    found = {case: load_outcome(cached[key]) for case, key in keys.items() if key in cached}
-    pending = [case for case in keys if case not in found]
-    if not pending:
-        return found
-    by_pair = {(case.edit, case.digests): case for case in pending}
-    for source in dict.fromkeys(case.digests.source for case in pending):
-        pictures.check_source(source)
-    worker = judge.observer_version, partial(_worker, judge, models.resident)
-    # With the models at hand on a CPU, the outputs of one photo share out over the cores.
-    singly = models.resident and models.load(*worker).device == "cpu"
-    groups = _groups(pending, pictures, 1 if singly else _JOB_CASES)
-    with models.pool(*worker, len(groups)) as pool:
-        texts = embed_texts({text for case in pending for text in judge.texts(case.edit)}, cache, pool, progress)
-        progress("Scoring", len(found), len(keys))
-        for job, result in pool(_jobs(judge, groups, pictures, texts, cache)):
-            outcomes = dict(zip((by_pair[pair] for pair in job.cases), result.outcomes, strict=True))
-            lasting = {
-                keys[case]: dump_outcome(outcome)
-                for case, outcome in outcomes.items()
-                if isinstance(outcome, Observation) or outcome.status == "unreadable"
-            }
-            cache.put({"observations": lasting, "features": result.features})
-            found |= outcomes
-            models.used_device = result.device
-            progress("Scoring", len(found), len(keys))
-    return found
+    keys = {case: _key(stamp, judge.plan(case.edit), case.digests) for case in cases}
+    found = {key: load_outcome(data) for key, data in cache.get("observations", set(keys.values())).items()}
+    if pending := list({key: case for case, key in keys.items() if key not in found}.values()):
+        for source in dict.fromkeys(case.digests.source for case in pending):
+            pictures.check_source(source)
+        worker, total = (judge.observer_version, partial(_worker, judge, models.resident)), len(found) + len(pending)
+        # With the models at hand on a CPU, the outputs of one photo share out over the cores.
+        singly = models.resident and models.load(*worker).device == "cpu"
+        groups = _groups(pending, pictures, 1 if singly else _JOB_CASES)
+        with models.pool(*worker, len(groups)) as pool:
+            texts = embed_texts({text for case in pending for text in judge.texts(case.edit)}, cache, pool, progress)
+            progress("Scoring", len(found), total)
+            for job, result in pool(_jobs(judge, groups, pictures, texts, cache)):
+                outcomes = {_key(stamp, *case): seen for case, seen in zip(job.cases, result.outcomes, strict=True)}
+                lasting = {
+                    key: dump_outcome(outcome)
+                    for key, outcome in outcomes.items()
+                    if isinstance(outcome, Observation) or outcome.status == "unreadable"
+                }
+                cache.put({"observations": lasting, "features": result.features})
+                found |= outcomes
+                models.used_device = result.device
+                progress("Scoring", len(found), total)
+    return {case: found[key] for case, key in keys.items()}
 
 
-def _key(stamp: str, case: Case) -> str:
-    edit = case.edit
-    asked = (edit.class_name, edit.edit_type, edit.from_state, edit.to, edit.instruction)
-    return digest_bytes(repr((stamp, *asked, case.digests.source, case.digests.edited)).encode())
+def _key(stamp: str, plan: object, digests: Digests) -> str:
+    return digest_bytes(repr((stamp, plan, digests.source, digests.edited)).encode())
 
 
 def preload(judge: LocalJudge, models: Models) -> None:
@@ -84,7 +78,7 @@ def _worker(judge: LocalJudge, resident: bool, device: str) -> Any:
 
     worker = Worker(judge, device, keep_text_towers=resident)
     if resident:
-        worker.load_models(key for key, (name, _) in CHECKPOINTS.items() if name in judge.info.models)
+        worker.load_models(judge.towers)
     return worker
 
 
@@ -128,7 +122,7 @@ def _jobs(
     for group in groups:
         digests = {group[0].digests.source, *(case.digests.edited for case in group)}
         yield Job(
-            cases=[(case.edit, case.digests) for case in group],
+            cases=[(judge.plan(case.edit), case.digests) for case in group],
             files={digest: pictures.data(digest) for digest in digests},
             texts={text: texts[text] for case in group for text in judge.texts(case.edit)},
             keep=digests & keep,

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from editval.judges.base import Case, Judge
 from editval.judges.custom import outcome_of
@@ -11,7 +11,7 @@ from editval.model.edits import Edit
 from editval.model.records import EditRecord, ProtocolInfo
 from editval.model.verdicts import Failure, Outcome, Verdict
 from editval.scoring.workspace import ScoringWorkspace
-from editval.support.errors import UnreadableImageError
+from editval.support.errors import ModelError, UnreadableImageError
 from editval.support.fingerprint import digest_json
 
 
@@ -43,17 +43,11 @@ class Panel:
         outcomes = ask(self.judge, cases, workspace)
         if self.preserver is None:
             return outcomes
-        verdicts = {
-            case: outcome
-            for case, outcome in outcomes.items()
-            if isinstance(outcome, Verdict) and self.preserver.can_measure(case.edit)
-        }
+        verdicts = {case: outcome for case, outcome in outcomes.items() if isinstance(outcome, Verdict)}
         for case, seen in workspace.observe(self.preserver, list(verdicts)).items():
-            if isinstance(seen, Failure):
-                outcomes[case] = seen
-            else:
-                kept = self.preserver.preservation(case.edit, seen, verdicts[case].applied is not False)
-                outcomes[case] = replace(verdicts[case], preservation=kept)
+            outcomes[case] = (
+                seen if isinstance(seen, Failure) else self.preserver.guard(case.edit, seen, verdicts[case])
+            )
         return outcomes
 
 
@@ -83,24 +77,22 @@ def _guarded(judge: Judge, batch: Sequence[Case]) -> dict[Case, Outcome]:
     outcomes: dict[Case, Outcome] = {}
     readable = []
     for case in batch:
-        for digest in filter(None, (*case.digests.sources, case.digests.mask, case.digests.reference)):
-            case.workspace.check_source(digest)
         try:
-            # A copy, so that the decoded pictures go with the batch.
-            (copy := replace(case)).edited.load()
-            readable.append(copy)
+            readable.append(case.opened())
         except UnreadableImageError as error:
             outcomes[case] = Failure(str(error), "unreadable")
     asked = [case for case in batch if case not in outcomes]
     try:
         answers = list(judge.judge(readable)) if readable else []
+    except ModelError:
+        raise
     except Exception as error:
         if len(asked) > 1:
             return outcomes | {case: _guarded(judge, [case])[case] for case in asked}
         return outcomes | dict.fromkeys(asked, Failure(f"{judge.identity} raised {type(error).__name__}: {error}"))
     if len(answers) != len(asked):
         return outcomes | dict.fromkeys(
-            asked, Failure(f"{judge.identity} gave {len(answers)} answers for {len(asked)}")
+            asked, Failure(f"{judge.identity} gave {len(answers)} answers for {len(asked)} cases")
         )
     return outcomes | {case: outcome_of(answer, judge) for case, answer in zip(asked, answers, strict=True)}
 

@@ -14,7 +14,6 @@ from editval.imaging.decode import decode
 from editval.imaging.views import cut
 from editval.judges.local import LocalJudge, ModelInput, Observation, Observing, Picture, Text
 from editval.model.arrays import Features, Floats
-from editval.model.edits import Edit
 from editval.model.verdicts import Digests, Failure
 from editval.scoring.jobs import Job, JobResult, look_key
 from editval.store.cache import pack, unpack
@@ -41,10 +40,14 @@ class Worker:
         self._recent: OrderedDict[str, Future[Features]] = OrderedDict()
         self._lock = threading.Lock()
         self._borrowed = ExitStack()
+        self._closed = True
         self.device = str(self._encoders.device)
 
     def open(self, jobs: int = _MOST_LANES) -> Self:
         """Take over torch's threads and precision until `close`."""
+        if not self._closed:  # forked in the middle of another thread's turn, whose looks will never be encoded
+            self._lock, self._recent = threading.Lock(), OrderedDict()
+            self._borrowed.close()
         self._borrowed.enter_context(process.full_precision())
         self._threads = self._borrowed.enter_context(process.threads_restored())
         lanes = self._threads if self._encoders.batch == 1 else _ACCELERATOR_LANES
@@ -75,8 +78,8 @@ class Worker:
         def picture(digest: str) -> Picture:
             return Picture(digest, decode(job.files[digest]))
 
-        def observing(edit: Edit, digests: Digests) -> Observing[Observation]:
-            return (yield from self._observe(edit, picture(digests.source), picture(digests.edited), job.texts))
+        def observing(plan: object, digests: Digests) -> Observing[Observation]:
+            return (yield from self._observe(plan, picture(digests.source), picture(digests.edited), job.texts))
 
         for start in range(0, len(job.cases), batch):
             result.outcomes += self._in_rounds([observing(*p) for p in job.cases[start : start + batch]], job, result)

@@ -16,6 +16,7 @@ from editval.model.verdicts import Failure
 from editval.scoring.models import Models
 from editval.scoring.observe import observe
 from editval.store.cache import Cache, Kind
+from editval.store.location import cache_dir
 from editval.support.errors import EditValError, UnreadableImageError
 from editval.support.events import Progress
 from editval.support.fingerprint import digest_bytes
@@ -32,6 +33,8 @@ class ScoringWorkspace:
     cache: Cache
     models: Models
     progress: Progress
+    #: Where the list names each of its pictures, by digest.
+    places: Mapping[str, str] = field(default_factory=dict)
     _checked: set[str] = field(default_factory=set)
     _observed: dict[tuple[str, Case], Observation | Failure] = field(default_factory=dict)
 
@@ -63,7 +66,10 @@ class ScoringWorkspace:
             self._checked.add(digest)
         except UnreadableImageError as error:
             picture = self.pictures[digest]
-            raise UnreadableImageError(f"{picture if isinstance(picture, Path) else 'the source'}: {error}") from error
+            name = str(picture) if isinstance(picture, Path) else "the source"
+            if place := self.places.get(digest):  # a picture inside a table has a file only in the cache
+                name = place if name.startswith(str(cache_dir())) else f"{place}, {name}"
+            raise UnreadableImageError(f"{name}: {error}") from error
 
     def observe(self, judge: LocalJudge, cases: Sequence[Case]) -> Mapping[Case, Observation | Failure]:
         """The verdict and preservation ask for the same observations, which are made once."""

@@ -4,7 +4,9 @@ Any number of runs may share it. Every `put` is a transaction, so a kill or a fu
 """
 
 import io
+import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +23,11 @@ Kind = Literal["observations", "features", "texts", "replies", "verdicts"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _DAY = 86400
 _KEYS_PER_QUERY = 500
+
+# A child that is forked during another thread's query would find the file locked for ever.
+_QUERYING = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_QUERYING.acquire, after_in_parent=_QUERYING.release, after_in_child=_QUERYING.release)
 
 
 class Cache:
@@ -39,7 +46,8 @@ class Cache:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._db.close()
+        with _QUERYING:
+            self._db.close()
 
     def get(self, kind: Kind, keys: Iterable[str]) -> dict[str, bytes]:
         """The entries that are there. They count as used today."""
@@ -96,7 +104,8 @@ class Cache:
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
-            yield
+            with _QUERYING:
+                yield
         except sqlite3.OperationalError as error:
             raise EditValError(
                 f"cannot use the cache {self.path}: {error}. If the disk is full, free some space and repeat the "

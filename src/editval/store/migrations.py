@@ -5,19 +5,51 @@ from typing import Any
 
 from editval.model.edits import Edit
 from editval.model.human import RATINGS_FORMAT_VERSION, StudyRatings
-from editval.model.records import RUN_FORMAT_VERSION, EditRecord, Manifest, ScoreRow
+from editval.model.records import RUN_FORMAT_VERSION, Citation, EditRecord, Extra, Manifest, ScoreRow
 from editval.vocabulary.edit_types import BY_EDIT_TYPE, EDIT_TYPES
 from editval.vocabulary.prompts import prompts_for
 
+#: Version 2 stored no citations. These are all the benchmarks, by how their names start, and protocols that it knew.
+_BENCHMARKS = {
+    "GEdit-Bench": "Liu et al., 2025",
+    "ImgEdit-Bench": "Ye et al., 2025",
+    "MagicBrush": "Zhang et al., 2023",
+}
+_PROTOCOLS = {"viescore": ("VIEScore", "Ku et al., 2024"), "imgedit": ("ImgEdit", "Ye et al., 2025")}
+_METRIC_USES: dict[str, list[Extra]] = {"clip_t": ["target_caption"], "clip_dir": ["source_caption", "target_caption"]}
+
 
 def upgrade_run(manifest: Manifest, rows: Sequence[ScoreRow] = ()) -> None:
-    """Version 1 knew nested lists only, and stored no instruction but in a method's record."""
-    version, manifest.format_version = manifest.format_version, RUN_FORMAT_VERSION
-    if version < 3:  # the mark was kept by edit type, for the whole run
-        for row in rows:
-            row.unvalidated = row.status == "scored" and row.edit_type in manifest.protocol.unvalidated_types
-    if version > 1:
-        return
+    for upgrade in (_from_version_1, _from_version_2)[manifest.format_version - 1 :]:
+        upgrade(manifest, rows)
+    manifest.format_version = RUN_FORMAT_VERSION
+
+
+def _from_version_2(manifest: Manifest, rows: Sequence[ScoreRow]) -> None:
+    benchmark, protocol = manifest.benchmark, manifest.protocol
+    benchmark.recorded_extras = False
+    if benchmark.official:
+        benchmark.title, benchmark.citation = "the EditVal benchmark", Citation(text="Basu et al., 2023")
+    for name, authors in _BENCHMARKS.items():
+        if benchmark.name.startswith(name) and benchmark.grouping.averages and benchmark.grouping.noun != "type":
+            benchmark.title, benchmark.citation = benchmark.name.partition(" ")[0], Citation(text=authors)
+    if benchmark.title.startswith("ImgEdit-Bench"):  # as papers call them
+        benchmark.grouping.categories["compose"], benchmark.grouping.averages[0].title = "Hybrid", "Overall"
+    if protocol.name in _PROTOCOLS:
+        name, authors = _PROTOCOLS[protocol.name]
+        protocol.description, protocol.citation = f"the {name} protocol", Citation(text=authors)
+    for metric in manifest.metrics:
+        on_target = (
+            not metric.checkpoint or metric.name in ("clip_i", "dino") or "reference" in str(metric.compared_with)
+        )
+        metric.uses = list(_METRIC_USES.get(metric.name, ["reference"] if on_target else []))
+        metric.uses += ["mask"] if metric.name.endswith("_outside") else []
+    for row in rows:
+        row.unvalidated = row.status == "scored" and row.edit_type in protocol.unvalidated_types
+
+
+def _from_version_1(manifest: Manifest, rows: Sequence[ScoreRow]) -> None:
+    """It knew nested lists only, and stored no instruction but in a method's record."""
     manifest.benchmark.grouping = BY_EDIT_TYPE
     add_instructions(manifest.benchmark.edits)
     listed = {edit.id: edit.instruction for edit in manifest.benchmark.edits}

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from editval.model.records import RUN_FORMAT, RUN_FORMAT_VERSION, Manifest, ScoreRow, first_problem
+from editval.model.records import RUN_FORMAT, RUN_FORMAT_VERSION, Manifest, ScoreRow, first_problem, loggable
+from editval.model.summary import Summary
 from editval.store import atomic
 from editval.store.guards import check_ownership, check_version, sole_writer
 from editval.store.migrations import upgrade_run
@@ -51,22 +52,42 @@ class Run:
         """Read the run that any release wrote to `folder`. Anything else raises `InputError`."""
         return read_run(Path(folder))
 
+    def numbers(self, prefix: str = "editval") -> dict[str, float]:
+        """Every method's figures as one flat dictionary, which W&B, TensorBoard and MLflow take as it is.
+
+        The names are PREFIX/METHOD/MEASURE for the average that ranks, with /low and /high for its interval, and
+        PREFIX/METHOD/MEASURE/by/CATEGORY.
+        """
+        summary = Summary.model_validate(self.summary)
+        numbers: dict[tuple[str, ...], float | None] = {}
+        for name, method in summary.methods.items():
+            numbers[prefix, name, "coverage"] = method.coverage
+            for key, measure in summary.measures.items():
+                if cell := summary.figure(name, key):
+                    ends = {"": cell.score, "low": cell.low, "high": cell.high}
+                    numbers |= {(prefix, name, key, end): value for end, value in ends.items()}
+                if scores := method.scores(measure):
+                    numbers |= {(prefix, name, key, "by", group): cell.score for group, cell in scores.types.items()}
+        return loggable(numbers)
+
     def to_pandas(self) -> "pandas.DataFrame":
-        """The rows as a data frame, with a column for each metric and without the boxes and evidence.
+        """The rows as a data frame, with a column for each grade, metric and other column of the list.
 
         `applied` is empty where there is no verdict, so its plain mean skips the missing outputs that `summary`
-        counts as failures.
+        counts as failures. A list's column whose name is taken is called `columns.NAME`.
         """
         try:
             import pandas
         except ImportError as error:
             raise InputError("to_pandas needs pandas: run pip install pandas") from error
-        nested = {"boxes", "evidence", "metrics", "asked"}
+        nested = {"boxes", "evidence", "metrics", "asked", "columns"}
         frame = pandas.DataFrame([row.model_dump(exclude=nested) | row.metrics for row in self.rows])
+        for name, values in pandas.DataFrame([row.columns for row in self.rows]).items():
+            frame[f"columns.{name}" if name in frame else name] = values
         numbers = ("p_applied", "confidence", "subject_kept", "rest_kept", "dino_similarity")
-        return frame.astype(
-            dict.fromkeys(("applied", "preserved", "clean"), "boolean") | dict.fromkeys(numbers, "float")
-        )
+        types = dict.fromkeys(("applied", "preserved", "clean"), "boolean") | dict.fromkeys(numbers, "float")
+        unsaid = [] if self.manifest.protocol.verdicts else ["applied", "p_applied", "confidence", "clean"]
+        return frame.astype(types).drop(columns=unsaid)
 
 
 def read_run(path: Path) -> Run:

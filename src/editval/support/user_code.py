@@ -7,9 +7,11 @@ import math
 import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import reduce
+from enum import Enum
+from functools import partial, reduce
+from os import PathLike, fspath
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,6 +21,7 @@ from editval.support.fingerprint import digest_json
 from editval.support.names import did_you_mean
 
 FUNCTION = re.compile(r"(?P<place>.+\.py|[^\W\d][\w.]*):(?P<name>[^\W\d][\w.]*)|(?P<file>.+\.py)")
+_SETTINGS = (bool, int, float, str, bytes, tuple, frozenset, PathLike, Enum)
 
 
 class UserFunction:
@@ -34,7 +37,51 @@ class UserFunction:
         for part in (code,) if callable(target) else (code, inspect.getmodule(code)):
             with suppress(OSError, TypeError):
                 sources.append(inspect.getsource(part))  # type: ignore[arg-type]
-        self.digest = digest_json([self.name, *sources])[:16]
+        self.digest = digest_json([self.name, *sources, *_bound_values(self.call)])[:16]
+
+
+def _bound_values(target: Any) -> Iterator[str]:
+    """What makes two functions of one source differ: a partial's arguments, a closure's cells, an object's fields.
+
+    A list or a dictionary in a closure or an object is more often a record of calls than a setting, and is left out.
+    """
+    if isinstance(target, partial):
+        yield _described([target.args, target.keywords])
+        yield from _bound_values(target.func)
+        return
+    owner = getattr(target, "__self__", target)
+    values = {} if inspect.isroutine(owner) or inspect.ismodule(owner) else getattr(owner, "__dict__", {})
+    if inspect.isfunction(target) and ("<locals>" in target.__qualname__ or target.__name__ == "<lambda>"):
+        with suppress(ValueError):  # a cell that is not filled yet
+            values = {
+                **inspect.getclosurevars(target).nonlocals,
+                "": target.__defaults__,
+                **(target.__kwdefaults__ or {}),
+            }
+    if settings := {name: value for name, value in values.items() if isinstance(value, _SETTINGS)}:
+        yield _described(settings)
+
+
+def _described(value: Any) -> str:
+    """The same in every process, which the `repr` of most objects is not."""
+    if isinstance(value, dict | set | frozenset):
+        return str(sorted(map(_described, value.items() if isinstance(value, dict) else value)))
+    if isinstance(value, list | tuple):
+        return str(list(map(_described, value)))
+    if callable(value) and hasattr(value, "__qualname__"):
+        return f"{value.__module__}:{value.__qualname__}"
+    if hasattr(value, "tolist"):
+        return digest_json(repr(value.tolist()))
+    return re.sub(r" at 0x[0-9a-f]+", "", repr(value), flags=re.IGNORECASE)
+
+
+def anchored(value: Any) -> Any:
+    """A file, a folder or "file.py:name" by its absolute path, so that another process finds it. Else as it is."""
+    if not isinstance(value, str | PathLike):
+        return value
+    match = FUNCTION.fullmatch(text := fspath(value))
+    path = Path(place := (match and match["place"]) or text).expanduser()
+    return f"{path.absolute()}{text.removeprefix(place)}" if path.exists() and (not match or path.is_file()) else value
 
 
 def as_number(value: object) -> float | None:

@@ -15,6 +15,8 @@ from editval.vision.models import NORMALISATION, Family
 from editval.vision.process import full_precision, quiet_loading
 
 _DINO_SHORT_SIDE, _DINO_CROP = 256, 224
+#: As in DINO's own code. Its checkpoints on the Hub fall back on the 1e-12 of transformers' ViT.
+_DINO_EPSILON = 1e-6
 
 
 class Embedder:
@@ -24,10 +26,11 @@ class Embedder:
         self._family, self._device = family, pick_device(device)
         source = {} if Path(checkpoint).is_dir() else {"revision": revision}
         loader = transformers.CLIPModel if family == "clip" else transformers.AutoModel
+        mended = {"layer_norm_eps": _DINO_EPSILON} if family == "dino" else {}
         try:
             with quiet_loading():
                 model, loading = loader.from_pretrained(
-                    checkpoint, **source, dtype=torch.float32, use_kernels=False, output_loading_info=True
+                    checkpoint, **source, **mended, dtype=torch.float32, use_kernels=False, output_loading_info=True
                 )
                 # transformers fills in absent weights at random. The pooler is not used.
                 if absent := [name for name in loading["missing_keys"] if not name.startswith("pooler.")]:
