@@ -39,8 +39,11 @@ def test_the_command_needs_only_runs_and_a_file(run, tmp_path):
     assert drawn["methods"] == ["ours@steps=2", "ours@steps=10", "_base"]
     assert len(drawn["edits"]) == 5
     assert "random sample (seed 0) of the 10 edits" in drawn["caption"]
-    data = (tmp_path / "new/grid.pdf").read_bytes()
-    assert data.startswith(b"%PDF") and b"/Type3" not in data
+    assert (tmp_path / "new/grid.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_pdf_of_latin_text_embeds_truetype(run, tmp_path):
+    assert b"/Type3" not in figure(run, tmp_path / "grid.pdf", ids="a,b", verdicts=True).path.read_bytes()
 
 
 def test_each_picture_is_in_its_row_and_column(run, tmp_path):

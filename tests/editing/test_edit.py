@@ -149,7 +149,7 @@ def test_it_stops_when_the_editor_breaks_down_but_not_for_one_type_or_photo(benc
 
 def test_a_worker_needs_only_a_pickled_spec_and_job():
     edit = Edit("dog", "size", "1", "small")
-    job = Job(picture(), (Task("a", edit, prompts_for(edit), 1),), 0)
+    job = Job((Task("a", edit, prompts_for(edit), 1, inputs=(picture(),)),), 0)
     spec, job = pickle.loads(pickle.dumps((EditorSpec("function", "editval.editors.demo:do_nothing"), job)))
     with closing(Worker(spec)) as worker:
         (result,) = pickle.loads(pickle.dumps(list(worker.run(job))))

@@ -123,8 +123,8 @@ def test_an_endpoint_gets_the_instruction():
         (lambda image, target_caption: image, {}, "target_caption, which .* add a target_caption column"),
         (lambda image, source_caption: image, {}, "lacks for 1 of the 2 edits, such as 'hat'"),
         (lambda image, class_name: image, {}, "add a class column"),
-        (lambda image, reference: image, {}, "the file gone.png is not in"),
-        (lambda image, mask: image, {}, "a.txt: not an image"),
+        (lambda image, reference: image, {}, "lacks .* gone.png. The first is that of edits.csv, line 2"),
+        (lambda image, mask: image, {}, "edits.csv, line 2, column 'mask': not an image"),
         (turn, {"prepare": lambda image, to: None}, "needs each edit's to"),
         ("cp {image} {output} {class}", {}, "the command line needs each edit's class"),
         (turn, {"templates": "templates.json"}, "a template needs {a_class}, which .* add a class column"),
@@ -198,3 +198,90 @@ def test_a_published_benchmark_is_edited_by_name(tmp_path):
     assert f"Score it with: editval score m {listed} --out runs/m" in done.stdout
     (method,) = scan_methods([Path("m")], editval.load_benchmark("brush", benchmark="magicbrush"))
     assert [bool(output.path) for output in method.outputs] == [True] * 4
+
+
+TWO = SNOW | {"image2": "b.png"}
+
+
+def test_several_pictures_reach_a_function_a_command_and_an_endpoint_in_order():
+    seen = {}
+    both = [decode(picture(0)), decode(picture(1))]
+
+    def editor(images, instruction, id, image2=None):
+        seen[id] = (images, image2)
+        return images[0]
+
+    made_by(editor, TWO, HAT)
+    assert seen == {"snow": (both, both[1]), "hat": (both[1:], None)}
+    Path("last.sh").write_text('eval cp \\"\\${$#}\\" \\"$1\\"')
+    for line in ("sh last.sh {output} {images}", "cp {image2} {output}"):
+        made_by(line, TWO, overwrite=True)
+        assert decode(images_in(Path("m"))["snow.png"]) == both[1]
+    with pytest.raises(InputError, match=r"the list of pictures of snow\.png has changed"):
+        made_by(line, TWO | {"image2": "c.png"})
+    reply = json.dumps({"data": [{"b64_json": base64.b64encode(picture()).decode()}]}).encode()
+    with serving(lambda request: (200, reply)) as server:
+        made_by(server.url, TWO, overwrite=True)
+    (sent,) = server.requests
+    assert [decode(part.partition(b"\r\n\r\n")[2]) for part in sent.body.split(b'name="image[]"')[1:]] == both
+
+
+@pytest.mark.parametrize(
+    "editor", [turn, lambda *args, **kwargs: args[0], lambda image, image2: image, "cp {image} {output}"]
+)
+def test_an_editor_that_would_miss_a_picture_is_refused(editor):
+    with pytest.raises(InputError, match=r"does not take the 3 input pictures of the edit 'snow'; .*images"):
+        made_by(editor, TWO | {"image3": "c.png"})
+    assert not Path("m").exists()
+
+
+def chains():
+    """Two chains of three turns, with the last turns first."""
+    rows = [{"id": f"{n}1", "image": f"{n}.png", "instruction": "1", "category": "first"} for n in "ab"]
+    rows += [
+        {"id": f"{n}{k}", "previous": f"{n}{k - 1}", "instruction": str(k), "category": f"turn {k}"}
+        for n in "ab"
+        for k in (2, 3)
+    ]
+    return rows[::-1]
+
+
+def mark(image, instruction, seed):
+    """Each turn writes its seed into a pixel of its own."""
+    image.putpixel((int(instruction), 0), tuple(seed.to_bytes(4)[1:]))
+    return image
+
+
+@pytest.mark.parametrize("options", [{}, {"workers": 3}, {"prepare": lambda image: None}])
+def test_each_variant_edits_its_own_last_output(options):
+    assert made_by(mark, *chains(), seeds=[0, 1], **options) == (12, 0)
+    seeds = {name: entry["seed"] for name, entry in record_of(Path("m"))["outputs"].items()}
+    (method,) = scan_methods(["m"], editval.load_benchmark("edits.csv"))
+    for output in method.outputs:
+        name, last = output.edit.id[0], int(output.edit.id[1])
+        expected = decode(Path(f"{name}.png").read_bytes())
+        for step in range(1, last + 1):
+            mark(expected, step, seeds[f"{name}{step}__{output.variant}.png"])
+        assert decode(output.path.read_bytes()) == expected
+        assert output.source == (method.folder / f"{name}{last - 1}__{output.variant}.png" if last > 1 else None)
+
+
+def test_a_failed_turn_fails_those_after_it_and_a_remade_one_remakes_them():
+    broken = {"a1"}
+
+    def editor(image, id):
+        return None if id in broken else image.rotate(90)
+
+    def found():
+        (method,) = scan_methods(["m"], editval.load_benchmark("edits.csv"))
+        return {output.edit.id: output.why_missing for output in method.outputs if not output.path}
+
+    failed = editval.edit(editor, "m", edits=table(*chains())).failed
+    assert (sorted(failed), failed["a3.png"]) == (["a1.png", "a2.png", "a3.png"], "the turn before it failed: a2.png")
+    broken.clear()
+    assert made_by(editor, *chains()) == (3, 3)
+    Path("m/b1.png").write_bytes(b"cut off")
+    assert found() == {f"b{k + 1}": f"the turn before it, b{k}, has no usable output" for k in (1, 2)}
+    assert made_by(editor, *chains(), types=["turn 2"]) == (2, 2)
+    assert list(found()) == ["b3"]
+    assert made_by(editor, *chains()) == (1, 5)

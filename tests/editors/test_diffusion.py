@@ -17,11 +17,10 @@ from tiny_benchmark import flags, images_in, picture, record_of, write_benchmark
 import editval
 from editval.editors import diffusion
 from editval.editors.diffusion import DiffusersEditor
-from editval.editors.hosts import InProcess
-from editval.editors.pipeline_calls import PipelineCall
-from editval.editors.pipeline_checks import check_pipeline
+from editval.editors.pipelines import PipelineCall, check_pipeline
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Task
+from editval.editors.worker import InProcess
 from editval.imaging.decode import decode, encode
 from editval.model.edits import Edit
 from editval.support.errors import InputError
@@ -62,9 +61,9 @@ def index_only(folder, name, **parts):
     return folder
 
 
-def task(to="red", seed=1, **settings):
+def task(to="red", seed=1, photo=None, **settings):
     edit = Edit("dog", "color", "1", to)
-    return Task("out.png", edit, prompts_for(edit), seed, {"num_inference_steps": 3} | settings)
+    return Task("out.png", edit, prompts_for(edit), seed, {"num_inference_steps": 3} | settings, (photo or picture(),))
 
 
 @pytest.mark.parametrize(
@@ -79,8 +78,8 @@ def test_the_image_follows_the_photo_prompt_seed_and_settings(models, tmp_path, 
     settings = {key: [value] for key, value in setting.items()}
     editor = DiffusersEditor(EditorSpec("diffusers", models(model), None, settings, pipeline=pipeline, device="cpu"))
     assert editor.loaded.details["class"] == name
-    cases = [(0, task()), (1, task()), (0, task("blue")), (0, task(seed=2)), (0, task(**setting)), (0, task())]
-    made = [editor.edit(picture(photo), one, tmp_path).png for photo, one in cases]
+    cases = [task(), task(photo=picture(1)), task("blue"), task(seed=2), task(**setting), task()]
+    made = [editor.edit(one, tmp_path).image for one in cases]
     assert made[0] == made[-1]
     assert len(set(made)) == 5
     assert decode(made[0]).size == (40, 24)
@@ -95,7 +94,7 @@ def test_a_pipeline_runs_on_cuda(models, tmp_path, model, pipeline, offload):
         pytest.skip("needs an NVIDIA GPU")
     editor = DiffusersEditor(EditorSpec("diffusers", models(model), None, {"offload": [offload]}, pipeline=pipeline))
     assert (editor.loaded.details["device"], editor.loaded.details["dtype"]) == ("cuda", "float16")
-    first, other, again = (editor.edit(picture(), task(seed=seed), tmp_path).png for seed in (1, 2, 1))
+    first, other, again = (editor.edit(task(seed=seed), tmp_path).image for seed in (1, 2, 1))
     assert first == again != other
 
 
@@ -124,7 +123,7 @@ def test_an_image_that_the_safety_checker_blanks_is_a_failure(models, tmp_path, 
     with closing(InProcess(EditorSpec("diffusers", models("pix2pix"), device="cpu"))) as host:
         host.load()
         with pytest.raises(EditFailedError, match="safety checker"):
-            host.call("edit", (picture(), task(), tmp_path), None)
+            host.call("edit", (task(), tmp_path), None)
 
 
 @pytest.mark.parametrize(
@@ -152,14 +151,14 @@ def test_a_model_that_cannot_do_what_is_asked_is_refused(models, model, settings
     ],
 )
 def test_the_photo_keeps_its_shape(models, tmp_path, model, pipeline, settings, size):
-    made = editor_of(models(model), pipeline, **settings).edit(picture(), task(**settings), tmp_path)
-    assert decode(made.png).size == size
+    made = editor_of(models(model), pipeline, **settings).edit(task(**settings), tmp_path)
+    assert decode(made.image).size == size
 
 
 @pytest.mark.parametrize("name", ["FluxImg2ImgPipeline", "QwenImageImg2ImgPipeline"])
 def test_sdedit_works_at_the_models_own_area(name):
     pipe = getattr(tiny, name[:4].lower())(getattr(diffusers, name))
-    arguments = PipelineCall(pipe).arguments(decode(picture()), "x", {})
+    arguments = PipelineCall(pipe).arguments([decode(picture())], "x", {})
     assert (arguments["width"], arguments["height"]) == arguments["image"].size == (296, 224)  # about 256 by 256
 
 
@@ -175,13 +174,13 @@ def test_qwen_edits_with_guidance_and_at_its_own_size(name, monkeypatch):
 
     def passes_with(**settings):
         passes.clear()
-        arguments = PipelineCall(pipe).arguments(decode(picture()), "Add snow", {"num_inference_steps": 1} | settings)
+        arguments = PipelineCall(pipe).arguments([decode(picture())], "Add snow", {"num_inference_steps": 1} | settings)
         assert pipe(**arguments).images[0].size == (128, 96)
         return len(passes)
 
     assert (passes_with(), passes_with(true_cfg_scale=1)) == (2, 1)
     assert (
-        PipelineCall(pipe).arguments(decode(picture()), "x", {"negative_prompt": "blur"})["negative_prompt"] == "blur"
+        PipelineCall(pipe).arguments([decode(picture())], "x", {"negative_prompt": "blur"})["negative_prompt"] == "blur"
     )
 
 
@@ -196,8 +195,8 @@ def test_omnigen_gets_the_photo_as_input_images(tmp_path, monkeypatch):
     monkeypatch.setattr(processor, "process_image", lambda _, i: torch.tensor(np.array(i)).permute(2, 0, 1) / 128 - 1)
     monkeypatch.setattr(diffusion, "check_packages", lambda *_: None)
     photo = encode(decode(picture()).resize((64, 48)))
-    made = editor_of(tiny.saved(tiny.omnigen, tmp_path / "model")).edit(photo, task(), tmp_path)
-    assert decode(made.png).size == (64, 48)
+    made = editor_of(tiny.saved(tiny.omnigen, tmp_path / "model")).edit(task(photo=photo), tmp_path)
+    assert decode(made.image).size == (64, 48)
 
 
 @pytest.mark.parametrize(
@@ -207,7 +206,7 @@ def test_omnigen_gets_the_photo_as_input_images(tmp_path, monkeypatch):
 def test_pipelines_that_size_the_photo_themselves_get_only_it_and_the_prompt(name, argument):
     pipeline, photo = getattr(diffusers, name), decode(picture())
     check_pipeline(pipeline, "instruct", EditorSpec("diffusers", name))
-    arguments = PipelineCall(SimpleNamespace(__call__=partial(pipeline.__call__, None))).arguments(photo, "x", {})
+    arguments = PipelineCall(SimpleNamespace(__call__=partial(pipeline.__call__, None))).arguments([photo], "x", {})
     assert arguments == {argument: photo if argument == "image" else [photo], "prompt": "x"}
 
 
@@ -249,11 +248,11 @@ def test_a_lora_is_applied_at_its_scale(models, tmp_path):
     pipe.unet.add_adapter(peft.LoraConfig(r=2, lora_alpha=2, target_modules=["to_v"], init_lora_weights=False))
     layers = peft.get_peft_model_state_dict(pipe.unet)
     pipe.save_lora_weights(tmp_path / "lora", layers)
-    plain = editor_of(models("pix2pix")).edit(picture(), task(), tmp_path).png
+    plain = editor_of(models("pix2pix")).edit(task(), tmp_path).image
     for lora in (tmp_path / "lora", tmp_path / "lora/pytorch_lora_weights.safetensors"):
         tuned = editor_of(models("pix2pix"), lora=str(lora))
-        off, half, whole = (tuned.edit(picture(), task(lora_scale=scale), tmp_path).png for scale in (0, 0.5, 1))
-        assert plain == off != half != whole == tuned.edit(picture(), task(), tmp_path).png
+        off, half, whole = (tuned.edit(task(lora_scale=scale), tmp_path).image for scale in (0, 0.5, 1))
+        assert plain == off != half != whole == tuned.edit(task(), tmp_path).image
     diffusers.FluxPipeline.save_lora_weights(tmp_path / "other", layers)
     with pytest.raises(InputError, match="has no weights for any part"):
         editor_of(models("pix2pix"), lora=str(tmp_path / "other"))

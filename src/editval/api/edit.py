@@ -11,9 +11,9 @@ from editval.api.benchmark import StrPath, load_benchmark
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.table_rows import Columns
 from editval.editing.driver import EditResult, EditRun
-from editval.editing.folder import check_method_folder
+from editval.editing.folder import check_method_folder, holding
 from editval.editing.plan import Sweep
-from editval.editing.pool import EditPool, LocalPool
+from editval.editing.pool import LocalPool, RayPool
 from editval.editors.caller import generators_restored
 from editval.editors.diffusion import PIPELINES
 from editval.editors.spec import EditorSpec, kind_of
@@ -33,6 +33,7 @@ def edit(
     images: StrPath | None = None,
     benchmark: str | None = None,
     columns: Columns | None = None,
+    encoding: str | None = None,
     types: Iterable[str] | None = None,
     classes: Iterable[str] | None = None,
     limit: int | None = None,
@@ -63,6 +64,7 @@ def edit(
         images: The folder of source photos.
         benchmark: The name of a published benchmark, such as "gedit".
         columns: A table's own column names, as in `{"instruction": "prompt"}`.
+        encoding: The list's text encoding, where it is not Unicode.
         types: Only these categories.
         classes: Only these classes.
         limit: At most this many edits, taken from the categories in turn.
@@ -107,26 +109,15 @@ def edit(
     wording = read_wording(None if templates is None else Path(templates))
     folder = Path(out).absolute()
     check_method_folder(folder)
-    listed = load_benchmark(
-        edits,
-        images,
-        benchmark=benchmark,
-        columns=columns,
-        types=types,
-        classes=classes,
-        limit=limit,
-        progress=progress,
-    )
+    selection: dict[str, Any] = {"types": types, "classes": classes, "limit": limit, "encoding": encoding}
+    listed = load_benchmark(edits, images, benchmark=benchmark, columns=columns, progress=progress, **selection)
 
-    def make_pool(spec: EditorSpec, jobs: int) -> EditPool:
-        if ray is not None:
-            from editval.editing.ray_workers import RayEditPool
+    def make_pool(spec: EditorSpec, jobs: int) -> LocalPool | RayPool:
+        most = workers or (4 if kind == "endpoint" else 1 if ray is None else len(listed))
+        return LocalPool(spec, min(jobs, most)) if ray is None else RayPool(spec, ray, most)
 
-            return RayEditPool(spec, ray, workers or (4 if kind == "endpoint" else len(listed)))
-        return LocalPool(spec, min(jobs, workers or (4 if kind == "endpoint" else 1)))
-
-    with generators_restored() if spec.in_process else nullcontext():
-        return EditRun(spec, listed, sweep, wording, progress).run(folder, make_pool, overwrite=overwrite)
+    with holding(folder), generators_restored() if spec.in_process else nullcontext():
+        return EditRun(spec, listed, sweep, wording, folder, overwrite=overwrite).run(make_pool, progress)
 
 
 def _check_options(spec: EditorSpec) -> None:

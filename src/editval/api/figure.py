@@ -7,8 +7,8 @@ from editval.api.benchmark import StrPath
 from editval.api.results import Runs, read_results
 from editval.pages.figures.canvas import Drawn, check_figure_path
 from editval.pages.figures.chart import write_chart
+from editval.pages.figures.choice import MAX_ROWS, RowChoice
 from editval.pages.figures.grid import write_grid
-from editval.pages.figures.rows import MAX_ROWS, RowChoice
 from editval.stats.boards import Board, arranged, make_boards
 from editval.support.errors import InputError
 from editval.support.names import fold

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.layout import File
 from editval.benchmarks.source_copies import SOURCE_COPIES, ends_in_source_word, find_source_copies
+from editval.imaging.decode import is_readable
 from editval.imaging.formats import is_image_suffix
 from editval.model.edits import Edit
 from editval.model.method_record import MethodRecord
@@ -109,18 +110,30 @@ def _scan(name: str, folder: Path, benchmark: Benchmark, photos: Mapping[str, Pa
     method = Method(name, folder, [], record=read_record(folder))
     files = _outputs_among(method, _matched_files(method, benchmark), photos)
     reworded = 0
-    for edit, variant, path in _expected(method, benchmark, _by_variant(method, files)):
+    by_variant = _by_variant(method, files)
+    made: dict[tuple[str, str], Output] = {}
+    for edit, variant in _expected(method, benchmark, by_variant):
         recorded = method.record.prompts.get(str(benchmark.output_path(edit)), {}) if method.record else {}
         instruction = recorded.get("instruction") or wording.prompts_for(edit).instruction
         reworded += bool(method.record and not method.record.templates and instruction != edit.instruction)
         given = edit if instruction == edit.instruction else replace(edit, instruction=instruction)
-        method.outputs.append(Output(given, variant, path))
+        output = Output(given, variant, by_variant.get(edit, {}).get(variant))
+        if edit.previous:  # several variants of a turn may start from the one output of the turn before
+            output = _after(output, made.get((edit.previous, variant)) or made.get((edit.previous, "")))
+        made[edit.id, variant] = output
+    method.outputs.extend(made.values())
     if reworded:
         method.warnings.append(
             f"{counted(reworded, 'output')} made from another instruction than the list has now, "
             "and judged by the one that the editor was given"
         )
     return method
+
+
+def _after(output: Output, before: Output | None) -> Output:
+    if before and before.path and is_readable(before.path):
+        return replace(output, source=before.path)
+    return replace(output, path=None, why_missing=f"the turn before it, {output.edit.previous}, has no usable output")
 
 
 def _matched_files(method: Method, benchmark: Benchmark) -> dict[Edit, list[File]]:
@@ -184,16 +197,15 @@ def _by_variant(method: Method, found: dict[Edit, list[File]]) -> dict[Edit, dic
                 method.warnings.append(f"{path} is used for both {classes}; put each class's output under <class>/")
             variant = _printable(variant_name("_".join([*(f for f in match.folders if f in telling), match.variant])))
             if variant in variants:
-                method.warnings.append(
-                    f"{path} and {variants[variant].name} name the same edit; both count, as variants"
-                )
+                twin = variants[variant].name
+                method.warnings.append(f"{path} and {twin} name the same edit; both count, as variants")
                 variant = next(n for i in range(2, len(variants) + 3) if (n := f"{variant}#{i}") not in variants)
             variants[variant] = method.folder / path
     return by_edit
 
 
-def _expected(method: Method, benchmark: Benchmark, found: dict[Edit, dict[str, Path]]) -> Iterator[Output]:
-    """The files found, and a gap for each that should be there.
+def _expected(method: Method, benchmark: Benchmark, found: dict[Edit, dict[str, Path]]) -> Iterator[tuple[Edit, str]]:
+    """The edit and variant of each file that was found or should be there.
 
     A setting is expected of an edit when `editval edit` planned it or, in other folders, when most edits of that
     category have it. So a sweep's holes are failures, while one spare file does not make every other edit lack a twin.
@@ -215,8 +227,7 @@ def _expected(method: Method, benchmark: Benchmark, found: dict[Edit, dict[str, 
     for edit in edits:
         files = found.get(edit, {})
         expected = planned or usual[edit.category]
-        for variant in sorted(expected if expected >= files.keys() else files) or [""]:
-            yield Output(edit, variant, files.get(variant))
+        yield from ((edit, variant) for variant in sorted(expected if expected >= files.keys() else files) or [""])
 
 
 def _files(root: Path, inside: PurePosixPath, above: frozenset[Path]) -> Iterator[PurePosixPath]:

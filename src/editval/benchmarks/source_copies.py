@@ -1,14 +1,13 @@
 """Copies of the source that people save beside an output. Counted as variants, they would halve a score."""
 
+import filecmp
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from editval.benchmarks.layout import File
 from editval.model.edits import Edit
-from editval.support.fingerprint import digest_file
 from editval.support.names import fold
 
 SOURCE_COPIES = "copies of the source"
@@ -63,13 +62,6 @@ def find_source_copies(
 
 def _has_same_bytes(path: Path, source: Path | None) -> bool:
     try:
-        if source is None or not path.is_file() or path.stat().st_size != source.stat().st_size:
-            return False
-        return digest_file(path) == _source_digest(source, source.stat().st_mtime_ns)
+        return source is not None and filecmp.cmp(path, source, shallow=False)
     except OSError:
         return False
-
-
-@lru_cache(maxsize=256)
-def _source_digest(source: Path, modified: int) -> str:
-    return digest_file(source)

@@ -10,10 +10,12 @@ import typer
 from editval.cli import console, options
 
 app = typer.Typer()
+_SAME_LIST = ("benchmark", "edits", "images", "columns")
 
 
 @app.command()
 def edit(
+    context: typer.Context,
     editor: Annotated[
         str,
         typer.Argument(
@@ -58,42 +60,17 @@ def edit(
     from editval.editing.plan import parse_seeds, parse_settings
 
     with console.progress() as progress:
-        result = api.edit(
-            editor,
-            out,
-            edits=edits,
-            images=images,
-            benchmark=benchmark,
-            columns=columns,
-            types=types,
-            classes=classes,
-            limit=limit,
-            settings=parse_settings(settings or []),
-            seeds=parse_seeds(seeds),
-            templates=templates,
-            prepare=prepare,
-            pipeline=pipeline,
-            model=model,
-            device=device,
-            timeout=timeout,
-            workers=workers,
-            overwrite=overwrite,
-            ray=ray,
-            progress=progress,
-        )
+        given = {name: value for name, value in context.params.items() if name != "as_json"}
+        given |= {"settings": parse_settings(settings or []), "seeds": parse_seeds(seeds), "progress": progress}
+        result = api.edit(**given)
     if as_json:
         console.print_json({"format_version": 1, **vars(result), "path": str(result.path)})
     else:
         pace = f", {result.seconds_per_edit:g} s per edit" if result.seconds_per_edit else ""
         print(f"{out}: {result.made} made, {result.skipped} already there, {len(result.failed)} failed{pace}")
         if result.made or result.skipped:
-            given = {
-                "--benchmark": benchmark,
-                "--edits": edits,
-                "--images": images,
-                "--columns": ",".join(columns or ()),
-            }
-            same_list = [word for option, value in given.items() if value for word in (option, value)]
+            given["columns"] = ",".join(columns or ())
+            same_list = [w for name in _SAME_LIST if given[name] for w in (f"--{name}", given[name])]
             command = ["editval", "score", out, *same_list, "--out", Path("runs", result.path.name)]
             print(f"Score it with: {shlex.join(map(str, command))}")
     if result.failed:

@@ -1,6 +1,7 @@
 """The driver of `editval edit`: it plans, hands jobs to a pool, and alone writes to the output folder."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -8,18 +9,21 @@ from importlib.metadata import version
 from pathlib import Path
 
 from editval.benchmarks.benchmark import Benchmark
-from editval.editing import resume
-from editval.editing.folder import LOG_FILE, MethodFolder, holding
-from editval.editing.inputs import Inputs
-from editval.editing.plan import Sweep, batches, derive_seed
-from editval.editing.pool import EditPool
+from editval.editing.folder import LOG_FILE, REMAKE, MethodFolder
+from editval.editing.plan import Inputs, Sweep, aids_of, batches, derive_seed
+from editval.editing.pool import LocalPool, RayPool
 from editval.editors.spec import EditorSpec, code_digest
-from editval.editors.tasks import Job, Loaded, Result, Task
-from editval.imaging.decode import open_image, read_bytes
+from editval.editors.tasks import Job, Result, Task
+from editval.imaging.decode import encode, open_image, read_bytes
 from editval.model.method_record import MethodRecord, OutputEntry
+from editval.store import atomic
+from editval.store.method_records import read_record
 from editval.support.errors import EditValError
 from editval.support.events import Progress, log
+from editval.support.names import counted
 from editval.vocabulary.templates import Wording
+
+MakePool = Callable[[EditorSpec, int], LocalPool | RayPool]
 
 #: A run stops after this many failures in a row: few while the editor has never worked, and more once it has.
 FAILURES_AT_FIRST = 5
@@ -56,114 +60,154 @@ class EditResult:
 
 
 class EditRun:
+    """The plan for the folder `out`. `old` is the record that lies there, and it is `resumed` if it has images."""
+
     def __init__(
-        self, spec: EditorSpec, benchmark: Benchmark, sweep: Sweep, wording: Wording, progress: Progress
+        self, spec: EditorSpec, benchmark: Benchmark, sweep: Sweep, wording: Wording, out: Path, *, overwrite: bool
     ) -> None:
-        self.benchmark, self.sweep, self.wording, self.progress = benchmark, sweep, wording, progress
-        self.inputs = Inputs(benchmark, wording)
-        self.spec = replace(spec, on_table=not benchmark.edits[0].is_nested, lacking=self.inputs.lacking())
-
-    def run(self, out: Path, make_pool: Callable[[EditorSpec, int], EditPool], *, overwrite: bool) -> EditResult:
-        """`make_pool` is told the number of jobs. Nothing in `out` changes until the editor has loaded."""
-        with holding(out) as folder:
-            earlier = folder.record if folder.has_images and not overwrite else None
-            record, tasks = self._plan(earlier.swept if earlier else [])
-            if earlier:
-                record = resume.resumed(folder, record, self.benchmark, self.spec)
-            tried = folder.record.outputs if folder.record and not overwrite else {}
-            for name in tried.keys() & record.outputs.keys():  # also when nothing has succeeded yet
-                record.outputs[name].failures = tried[name].failures
-            pending = [task for task in tasks if earlier is None or not folder.is_done(task.name)]
-            result = EditResult(out, skipped=len(tasks) - len(pending))
-            if pending:
-                for image_id in dict.fromkeys(task.edit.image_id for task in pending):
-                    open_image(self.benchmark.photos[image_id])  # a bad photo is not the editor's failure
-                failures = {name: entry.failures for name, entry in tried.items()}
-                scouts = 0 if self.spec.prepare or earlier else FAILURES_AT_FIRST
-                work = batches(pending, failures, scouts=scouts, single=not self.spec.prepare and self.spec.in_process)
-                with closing(make_pool(self.spec, len(work))) as pool:
-                    loaded = pool.load()
-                    self.inputs.check_pictures((task.edit for task in pending), loaded.pictures)
-                    if earlier:
-                        resume.check_same_model(out, earlier.details, loaded.details)
-                    self._describe(record, loaded, pending)
-                    if overwrite:
-                        folder.clear(filter(None, map(self.benchmark.source_copy_path, self.benchmark.all_edits)))
-                    folder.begin(record)
-                    try:
-                        results = pool.run(self._jobs(work, loaded.pictures))
-                        self._collect(results, pending, folder, result, proven=earlier is not None)
-                    finally:
-                        folder.save()
-            else:
-                folder.begin(record)
-                resume.warn_of_nothing_to_do(out, result.skipped)
-            for task in tasks:
-                if task.name not in result.failed and (copy := self.benchmark.source_copy_path(task.edit)):
-                    folder.copy_source(copy, self.benchmark.photos[task.edit.image_id])
-            result.seconds_per_edit = record.seconds_per_edit
-            resume.warn_of_gaps(folder, self.benchmark, len(result.failed))
-        return result
-
-    def _plan(self, swept_before: list[str]) -> tuple[MethodRecord, list[Task]]:
-        spec, benchmark, prompts, hide = self.spec, self.benchmark, self.inputs.prompts, self.spec.secrets().hide
-        swept = sorted({*self.sweep.swept, *swept_before})
-        longest = max(len(benchmark.output_path(edit).stem.encode()) for edit in benchmark.all_edits)
-        variants = self.sweep.variants(swept, hide, room=_MAX_FILE_NAME - longest - len("__.png"))
-        tasks = [
-            Task(
-                str(benchmark.output_path(edit, name)), edit, prompts[edit], derive_seed(seed, *edit.identity), settings
-            )
-            for edit in benchmark.edits
-            for name, (settings, seed, _) in variants.items()
+        self.benchmark, self.overwrite, self.old = benchmark, overwrite, read_record(out)
+        self.resumed = bool(self.old and not overwrite and any((out / name).exists() for name in self.old.outputs))
+        inputs, hide, path_of = Inputs(benchmark, wording), spec.secrets().hide, benchmark.output_path
+        most = max(((1 + len(edit.more_images), edit.id) for edit in benchmark.edits), key=lambda pair: pair[0])
+        self.spec = replace(spec, on_table=not benchmark.edits[0].is_nested, lacking=inputs.lacking(), most_inputs=most)
+        swept = sorted({*sweep.swept, *(self.old.swept if self.old and self.resumed else ())})
+        longest = max(len(path_of(edit).stem.encode()) for edit in benchmark.all_edits)
+        variants = sweep.variants(swept, hide, room=_MAX_FILE_NAME - longest - len("__.png"))
+        self.tasks = [
+            Task(str(path_of(edit, name)), edit, prompts, derive_seed(variant.seed, *edit.identity), variant.settings)
+            for edit, prompts in inputs.prompts.items()
+            for name, variant in variants.items()
         ]
+        by_id = {edit.id: edit for edit in benchmark.all_edits}
+        #: For each output of a chained edit, selected or not, the output that it starts from. Earlier turns come first.
+        self.sources = {
+            str(path_of(edit, name)): str(path_of(by_id[edit.previous], name))
+            for edit in benchmark.all_edits
+            if edit.previous
+            for name in variants
+        }
         record = MethodRecord(
             editor=hide(spec.title),
             kind=spec.kind,
-            settings=hide({name: each if name in swept else each[0] for name, each in self.sweep.settings.items()}),
+            settings=hide({name: each if name in swept else each[0] for name, each in sweep.settings.items()}),
             swept=swept,
-            seeds=self.sweep.seeds,
+            seeds=sweep.seeds,
             variants=list(variants),
             variant_settings={name: variant.telling for name, variant in variants.items()},
-            prompts_version=self.wording.version,
-            templates=self.wording.templates,
+            prompts_version=wording.version,
+            templates=wording.templates,
             editval=version("editval"),
             edits=[edit.identity for edit in benchmark.edits],
-            photos=self.inputs.photo_digests(),
-            prompts={str(benchmark.output_path(edit)): words._asdict() for edit, words in prompts.items()},
-            rows={str(benchmark.output_path(edit)): self.inputs.row(edit) for edit in prompts if not edit.is_nested},
-            outputs={task.name: OutputEntry(seed=task.seed) for task in tasks},
+            photos={image_id: inputs.digest(image_id) for image_id in benchmark.image_ids},
+            prompts={str(path_of(edit)): words._asdict() for edit, words in inputs.prompts.items()},
+            rows={str(path_of(edit)): inputs.row(edit) for edit in benchmark.edits if not edit.is_nested},
+            outputs={task.name: OutputEntry(seed=task.seed) for task in self.tasks},
         )
-        return record, tasks
+        self.folder, self.result = MethodFolder(out, record, benchmark), EditResult(out)
+        if self.old and self.resumed:
+            self.folder.resume(self.old, spec)
+        elif self.old and not overwrite:  # nothing has succeeded yet, and what failed goes last all the same
+            for name in self.old.outputs.keys() & record.outputs.keys():
+                record.outputs[name].failures = self.old.outputs[name].failures
 
-    def _describe(self, record: MethodRecord, loaded: Loaded, pending: list[Task]) -> None:
-        record.details = loaded.details
-        if digest := code_digest(self.spec):
-            record.code_digests = list(dict.fromkeys([*record.code_digests, digest]))
-        for task in pending:  # a table may have given this path to another id since it was first planned
-            record.outputs[task.name].seed = task.seed
+    def run(self, make_pool: MakePool, progress: Progress) -> EditResult:
+        """`make_pool` is told the number of jobs. Nothing in the folder changes until the editor has loaded."""
+        folder, result = self.folder, self.result
+        undone = {task.name for task in self.tasks if not (self.resumed and folder.is_done(task.name))}
+        for name, source in self.sources.items():
+            undone |= {name} if source in undone else set()
+        pending = [task for task in self.tasks if task.name in undone]
+        result.skipped = len(self.tasks) - len(pending)
+        if pending:
+            self._make(pending, sorted(undone & self.sources.keys()), make_pool, progress)
+        else:
+            folder.save()
+            log.warning(
+                f"nothing was edited: {folder.path} already holds {counted(result.skipped, 'image')} from an earlier "
+                f"run, and the editor was not called. If its weights have changed, they are out of date. {REMAKE}"
+            )
+        for task in self.tasks:  # for a benchmark whose own script wants the source beside the output
+            copy = self.benchmark.source_copy_path(task.edit)
+            if copy and task.name not in result.failed and not (folder.path / copy).exists():
+                atomic.write_bytes(folder.path / copy, encode(open_image(self._inputs(task)[0])))
+        result.seconds_per_edit = folder.record.seconds_per_edit
+        folder.warn_of_gaps(result.failed)
+        return result
 
-    def _jobs(self, work: list[list[Task]], pictures: list[str]) -> Iterator[Job]:
+    def _make(self, pending: list[Task], chained: list[str], make_pool: MakePool, progress: Progress) -> None:
+        folder, record, spec = self.folder, self.folder.record, self.spec
+        self._check({picture for task in pending for picture in (task.edit.image_id, *task.edit.more_images)})
+        turns = self._turns(pending)
+        with closing(make_pool(spec, max(map(len, turns)))) as pool:
+            details = pool.load().details
+            self._check({picture for t in pending for picture in aids_of(t.edit, details.get("given", ())).values()})
+            folder.refuse(record.model_differences(details) if self.resumed else [])
+            record.details = details
+            record.code_digests = list(dict.fromkeys(filter(None, [*record.code_digests, code_digest(spec)])))
+            for task in pending:  # a table may have given this path to another id since it was first planned
+                record.outputs[task.name].seed = task.seed
+            if self.old and self.overwrite:
+                copies = filter(None, map(self.benchmark.source_copy_path, self.benchmark.all_edits))
+                folder.remove([*self.old.outputs, *copies, LOG_FILE])
+            if stale := [name for name in chained if name in record.outputs and (folder.path / name).exists()]:
+                log.warning(f"removing {stale[0]} and any other later turns, since the turn before is made again")
+            folder.remove([*stale, *folder.path.rglob(".*.partial")])
+            folder.save()
+            try:
+                self._collect((result for work in turns for result in self._run_turn(work, pool)), pending, progress)
+            finally:
+                folder.save()
+
+    def _check(self, pictures: set[str]) -> None:
+        """A bad picture is not the editor's failure."""
+        for picture, path in self.benchmark.files_of(sorted(pictures)).items():
+            open_image(path, self.benchmark.places[picture])
+
+    def _inputs(self, task: Task) -> tuple[Path, ...]:
+        photos, source = self.benchmark.photos, self.sources.get(task.name)
+        first = self.folder.path / source if source else photos[task.edit.image_id]
+        return first, *(photos[picture] for picture in task.edit.more_images)
+
+    def _turns(self, pending: list[Task]) -> list[list[list[Task]]]:
+        """The jobs of each round. A task is in the round after the one that makes its source."""
+        rounds: dict[int, list[Task]] = defaultdict(list)
+        places: dict[str | None, int] = {}
+        for task in pending:
+            places[task.name] = places.get(self.sources.get(task.name), -1) + 1
+            rounds[places[task.name]].append(task)
+        failures = {name: entry.failures for name, entry in self.folder.record.outputs.items()}
+        scouts = 0 if self.spec.prepare or self.resumed else FAILURES_AT_FIRST
+        together = self._inputs if self.spec.prepare or not self.spec.in_process else lambda task: task.name
+        return [batches(tasks, failures, together, 0 if place else scouts) for place, tasks in rounds.items()]
+
+    def _run_turn(self, work: list[list[Task]], pool: LocalPool | RayPool) -> Iterator[Result]:
+        def job(tasks: list[Task]) -> Job:
+            inputs, photos = tuple(map(read_bytes, self._inputs(tasks[0]))), self.benchmark.photos
+            aids = (aids_of(task.edit, self.folder.record.details.get("given", ())) for task in tasks)
+            files = ({name: read_bytes(photos[picture]) for name, picture in own.items()} for own in aids)
+            given = (replace(task, inputs=inputs, aids=own) for task, own in zip(tasks, files, strict=True))
+            return Job(tuple(given), derive_seed(0, tasks[0].edit.image_id))
+
+        ready = []
         for tasks in work:
-            image_id = tasks[0].edit.image_id
-            given = tuple(replace(task, pictures=self.inputs.pictures(task.edit, pictures)) for task in tasks)
-            yield Job(read_bytes(self.benchmark.photos[image_id]), given, derive_seed(0, image_id))
+            if (source := self.sources.get(tasks[0].name)) in self.result.failed:
+                yield from (Result(None, f"the turn before it failed: {source}", name=task.name) for task in tasks)
+            else:
+                ready.append(tasks)
+        yield from pool.run(map(job, ready))
 
-    def _collect(
-        self, results: Iterator[Result], pending: list[Task], folder: MethodFolder, tally: EditResult, *, proven: bool
-    ) -> None:
-        hide = self.spec.secrets().hide
+    def _collect(self, results: Iterator[Result], pending: list[Task], progress: Progress) -> None:
+        hide, tally, total = self.spec.secrets().hide, self.result, len(self.tasks)
         photo_of = {task.name: task.edit.image_id for task in pending}
         # One bad photo fails all its edits in a row, which says nothing of the other photos.
         photos_needed = min(3, len(set(photo_of.values())))
         streak: list[str] = []
         unseeded = False
-        total = tally.skipped + len(pending)
-        self.progress("Editing", tally.skipped, total)
+        progress("Editing", tally.skipped, total)
         for done, result in enumerate(results, start=tally.skipped + 1):
             cause = hide(" ".join(result.error[:5000].split()))[:300]
-            folder.store(result._replace(error=cause, detail=hide(result.detail[-20_000:])))
-            self.progress("Editing", done, total)
+            self.folder.store(result._replace(error=cause, detail=hide(result.detail[-20_000:])))
+            progress("Editing", done, total)
             if result.image is not None:
                 tally.made += 1
                 streak.clear()
@@ -172,14 +216,16 @@ class EditRun:
                     log.warning("the endpoint takes no seed, so its images cannot be made again exactly")
                 continue
             tally.failed[result.name] = cause
+            if self.sources.get(result.name) in tally.failed:  # the editor was not asked
+                continue
             streak.append(photo_of[result.name])
             if len(tally.failed) <= _FAILURES_SHOWN:
                 log.warning(f"{result.name}: {cause}")
-            patience = FAILURES_LATER if proven or tally.made else FAILURES_AT_FIRST
+            patience = FAILURES_LATER if self.resumed or tally.made else FAILURES_AT_FIRST
             broken = len(streak) >= patience and len(set(streak)) >= photos_needed
             if (broken or result.ends_run) and done < total:
                 why = f"{len(streak)} edits in a row failed" if broken else "the endpoint takes no more requests"
                 raise EditValError(
                     f"stopped early, since {why}. The last cause: {cause}\n"
-                    f"{folder.path / LOG_FILE} has the details. Repeat the command to go on."
+                    f"{self.folder.path / LOG_FILE} has the details. Repeat the command to go on."
                 )

@@ -2,63 +2,77 @@
 
 import io
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from PIL import Image
 
+from editval.benchmarks.benchmark import Benchmark
+from editval.editors.spec import EditorSpec, code_digest
 from editval.editors.tasks import Result
-from editval.imaging.decode import encode, open_image
+from editval.imaging.decode import is_readable
 from editval.model.method_record import RECORD_FILE, RECORD_FORMAT, MethodRecord
 from editval.store import atomic
 from editval.store.guards import check_ownership, is_vacant, sole_writer
-from editval.store.method_records import read_record
-from editval.support.errors import UnreadableImageError
+from editval.support.errors import InputError
+from editval.support.events import log
+from editval.support.names import counted
 
 LOG_FILE = "editval-failures.log"
+REMAKE = "Choose another --out, or add --overwrite (overwrite=True in Python) to replace its images"
 #: The record is saved after an image unless that would take more than this share of the run's time.
 _SAVING_SHARE = 0.02
 
 
 class MethodFolder:
-    """`record` is the one on disk, or None for a new folder."""
+    """`record` is the plan for it. Nothing is written before `save`, `store` or `remove` is called."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.record = read_record(path)
+    def __init__(self, path: Path, record: MethodRecord, benchmark: Benchmark) -> None:
+        self.path, self.record, self._benchmark = path, record, benchmark
         self._save_at = 0.0
 
-    @property
-    def has_images(self) -> bool:
-        return self.record is not None and any((self.path / name).exists() for name in self.record.outputs)
+    def resume(self, earlier: MethodRecord, spec: EditorSpec) -> None:
+        """Add the plan to an `earlier` one. Raises `InputError` if their images would not be one method's."""
+        listed, path_of = self._benchmark, self._benchmark.output_path
+        made = [e for e in listed.all_edits if any((self.path / path_of(e, v)).exists() for v in earlier.variants)]
+        # An edit that has no image yet may change freely: that is how a bad row is mended.
+        unmade = set(listed.edits) - set(made)
+        earlier = earlier.forgetting(
+            paths={str(path_of(edit)) for edit in unmade},
+            image_ids={edit.image_id for edit in unmade} - {edit.image_id for edit in made},
+        )
+        hide = spec.secrets().hide  # an older editval hid less
+        earlier.editor, earlier.settings = hide(earlier.editor), hide(earlier.settings)
+        other_list = not made and not set(earlier.edits) & {edit.identity for edit in listed.all_edits}
+        self.refuse(earlier.differences(self.record) + ["its images are for another edit list"] * other_list)
+        if changes := earlier.changed_inputs(self.record):
+            raise InputError(
+                f"{self.path} was made from another version of the list: {'; '.join(changes)}. "
+                f"{REMAKE}. To make only the changed edits again, delete their images and repeat the command"
+            )
+        if (digest := code_digest(spec)) and earlier.code_digests != [digest]:
+            log.warning(
+                f"the editor's code has changed since {self.path} was begun. The images there are kept; "
+                "add --overwrite to make them all with the new code"
+            )
+        self.record = earlier.joined(self.record)
+
+    def refuse(self, differences: list[str]) -> None:
+        if differences:
+            raise InputError(f"{self.path} was made with other settings: {'; '.join(differences)}. {REMAKE}")
 
     def is_done(self, name: str) -> bool:
         """A file of the recorded size is trusted. Any other is done if it is a whole image."""
         path = self.path / name
-        entry = self.record.outputs.get(name) if self.record else None
-        if not path.is_file():
-            return False
-        try:
-            return (entry is not None and entry.bytes == path.stat().st_size) or bool(open_image(path))
-        except UnreadableImageError:
-            return False
+        return path.is_file() and (self.record.outputs[name].bytes == path.stat().st_size or is_readable(path))
 
-    def clear(self, source_copies: Iterable[PurePath]) -> None:
-        """Remove those copies and the images that the record names, and nothing else."""
-        for name in (*self.record.outputs, *map(str, source_copies)) if self.record else ():
-            (self.path / name).unlink(missing_ok=True)
-        (self.path / LOG_FILE).unlink(missing_ok=True)
-
-    def begin(self, record: MethodRecord) -> None:
-        self.record = record
-        self.save()
-        for leftover in self.path.rglob(".*.partial"):
-            leftover.unlink()
+    def remove(self, names: Iterable[object]) -> None:
+        for name in names:
+            (self.path / str(name)).unlink(missing_ok=True)
 
     def store(self, result: Result) -> None:
-        assert self.record is not None
         entry = self.record.outputs[result.name]
         if result.image is None:
             entry.error, entry.failures = result.error, entry.failures + 1
@@ -75,21 +89,34 @@ class MethodFolder:
         if time.monotonic() >= self._save_at:
             self.save()
 
-    def copy_source(self, name: PurePath, photo: Path) -> None:
-        """For a benchmark whose own script wants the source beside the output."""
-        if not (self.path / name).exists():
-            atomic.write_bytes(self.path / name, encode(open_image(photo)))
-
     def save(self) -> None:
-        assert self.record is not None
         started = time.monotonic()
         timed = [e.seconds + (e.prepare_seconds or 0) for e in self.record.outputs.values() if e.seconds is not None]
         self.record.seconds_per_edit = round(sum(timed) / len(timed), 3) if timed else None
-        data = self.record.model_dump(mode="json", exclude={"rows", "outputs"})
-        data["rows"] = {name: row.model_dump(exclude_defaults=True) for name, row in self.record.rows.items()}
-        data["outputs"] = {name: entry.model_dump(exclude_defaults=True) for name, entry in self.record.outputs.items()}
-        atomic.write_json(self.path / RECORD_FILE, data)
+        terse = {"rows", "outputs"}
+        data = self.record.model_dump(mode="json", exclude=terse)
+        atomic.write_json(self.path / RECORD_FILE, data | self.record.model_dump(include=terse, exclude_defaults=True))
         self._save_at = started + (time.monotonic() - started) / _SAVING_SHARE
+
+    def warn_of_gaps(self, failed: Collection[str]) -> None:
+        if failed:
+            log.warning(
+                f"{len(failed)} of the edits failed; {self.path / LOG_FILE} has the details. "
+                "Repeat the command to try them again, or they are scored as failures"
+            )
+        planned, listed = set(self.record.edits), self._benchmark
+        edits = [edit for edit in listed.all_edits if edit.identity in planned]
+        names = {str(listed.output_path(edit, variant)) for edit in edits for variant in self.record.variants}
+        if others := sum(not (self.path / name).exists() for name in names.difference(failed)):
+            log.warning(
+                f"{self.path} lacks {others} outputs of edits or variants that earlier commands asked for; "
+                "they are scored as failures until they are made"
+            )
+        if dropped := [name for name in self.record.outputs if name not in names and (self.path / name).exists()]:
+            log.warning(
+                f"{self.path} holds {counted(len(dropped), 'image')} of edits that {listed.name} no longer has, "
+                f"such as {dropped[0]}. Such images are kept, and not scored"
+            )
 
 
 def check_method_folder(path: Path) -> None:
@@ -98,15 +125,14 @@ def check_method_folder(path: Path) -> None:
 
 
 @contextmanager
-def holding(path: Path) -> Iterator[MethodFolder]:
+def holding(path: Path) -> Iterator[None]:
     """Hold the folder for one writer. If it was made here and nothing came of it, it is removed again."""
     check_method_folder(path)
-    new = not path.exists()
-    held = False
+    new, held = not path.exists(), False
     try:
         with sole_writer(path):
             held = True
-            yield MethodFolder(path)
+            yield
     finally:
         if held and new and is_vacant(path):
             with suppress(OSError):

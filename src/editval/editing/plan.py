@@ -1,4 +1,4 @@
-"""What `editval edit` is to make: the variants of a sweep, each task's seed, and the order of the work."""
+"""What `editval edit` is to make: a sweep's variants, what the list gives an editor, and the order of the work."""
 
 import json
 import math
@@ -6,16 +6,24 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from editval.editors.tasks import RESERVED, Task
+from editval.benchmarks.benchmark import Benchmark
+from editval.editors.tasks import AIDS, MORE_IMAGES, RESERVED, Task
+from editval.model.edits import Edit
+from editval.model.method_record import RowInputs
 from editval.model.variants import MAX_NAME, Settings, name_of
 from editval.support.errors import InputError
-from editval.support.fingerprint import digest_json
+from editval.support.fingerprint import digest_file, digest_json
+from editval.support.placeholders import placeholders
+from editval.vocabulary.templates import Wording
 
 MAX_VARIANTS = 1000
 MAX_SETTING_LENGTH = 10_000
+#: The table's column behind each name that an editor or a template may use, where the two differ.
+_COLUMNS = {"class_name": "class", "a_class": "class"} | dict.fromkeys(("a_to", "thing", "a_thing"), "to")
 
 
 class Variant(NamedTuple):
@@ -118,8 +126,10 @@ def derive_seed(base: int, *identity: str) -> int:
     return int(digest_json([base, *identity])[:8], 16) >> 1
 
 
-def batches(tasks: Sequence[Task], failures: Mapping[str, int], *, scouts: int, single: bool) -> list[list[Task]]:
-    """The tasks of each job, in order: those of one photo, or a `single` one.
+def batches(
+    tasks: Sequence[Task], failures: Mapping[str, int], together: Callable[[Task], object], scouts: int
+) -> list[list[Task]]:
+    """The tasks of each job, in order: those for which `together` gives one value.
 
     The first few jobs are `scouts`: one task each, of another category and photo, so that their failing is the
     editor's. What failed on earlier runs goes last, so that it cannot stop a run ahead of new work.
@@ -131,9 +141,62 @@ def batches(tasks: Sequence[Task], failures: Mapping[str, int], *, scouts: int, 
         types, photos = {task.edit.category for task in first}, {task.edit.image_id for task in first}
         first.append(min(fresh, key=lambda t: (t.edit.category in types) + (t.edit.image_id in photos)))
         fresh.remove(first[-1])
-    by_photo: dict[str, list[Task]] = defaultdict(list)
+    jobs: dict[object, list[Task]] = defaultdict(list)
     taken = {task.name for task in first}
     for task in ordered:
         if task.name not in taken:
-            by_photo[task.name if single else task.edit.image_id].append(task)
-    return [[task] for task in first] + list(by_photo.values())
+            jobs[together(task)].append(task)
+    return [[task] for task in first] + list(jobs.values())
+
+
+class Inputs:
+    """Of the selected edits."""
+
+    def __init__(self, benchmark: Benchmark, wording: Wording) -> None:
+        self._benchmark = benchmark
+        self.prompts = {edit: wording.prompts_for(edit) for edit in benchmark.edits}
+        self.digest = cache(lambda picture: digest_file(benchmark.photos[picture]))
+        without: dict[str, list[Edit]] = defaultdict(list)
+        for edit in benchmark.edits:
+            templates = wording.templates.get("default", {}) | wording.templates.get(edit.edit_type, {})
+            for name in dict.fromkeys(name for text in templates.values() for name in placeholders(text)):
+                if _columns(edit).get(_COLUMNS.get(name, name)) == "":
+                    without[name].append(edit)
+        for name, edits in without.items():
+            raise InputError(f"a template needs {{{name}}}, {self._described(_COLUMNS.get(name, name), edits)}")
+
+    def lacking(self) -> dict[str, str]:
+        """For each name that an editor may ask for and some edit has no value of, the rest of an error message."""
+        without: dict[str, list[Edit]] = defaultdict(list)
+        for edit, prompts in self.prompts.items():
+            values = _columns(edit) | prompts._asdict() | {name: getattr(edit, name) for name in AIDS}
+            for name in (*(name for name, value in values.items() if not value), *MORE_IMAGES[len(edit.more_images) :]):
+                without[name].append(edit)
+        lacking = {name: self._described(name, edits) for name, edits in without.items()}
+        return lacking | {name: lacking[column] for name, column in _COLUMNS.items() if column in lacking}
+
+    def row(self, edit: Edit) -> RowInputs:
+        def short(*pictures: str) -> str | None:
+            return " ".join(self.digest(each)[:16] for each in pictures if each in self._benchmark.photos) or None
+
+        others = {"mask": short(edit.mask), "reference": short(edit.reference), "more_images": short(*edit.more_images)}
+        return RowInputs(id=edit.id, photo=self.digest(edit.image_id)[:16], previous=edit.previous or None, **others)
+
+    def _described(self, column: str, edits: list[Edit]) -> str:
+        name, total = self._benchmark.name, len(self._benchmark)
+        if edits[0].is_nested:
+            return f"which {name} does not give; only a table of edits can have a {column} column"
+        if len(edits) == total:
+            return f"which {name} does not give; add a {column} column, or name yours with --columns {column}=NAME"
+        return f"which {name} lacks for {len(edits)} of the {total} edits, such as {edits[0].id!r}; fill that in"
+
+
+def aids_of(edit: Edit, names: Iterable[str]) -> dict[str, str]:
+    """The ids of those of its mask and reference that it has."""
+    return {name: getattr(edit, name) for name in names if getattr(edit, name)}
+
+
+def _columns(edit: Edit) -> dict[str, str]:
+    """The texts that a table may leave out. An empty `from` is no gap: many edits have no starting state."""
+    captions = {"source_caption": edit.source_caption, "target_caption": edit.target_caption}
+    return {"class": edit.class_name, "edit_type": edit.edit_type, "to": edit.to, **captions}

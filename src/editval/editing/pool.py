@@ -1,80 +1,127 @@
-"""Workers on this machine. Another kind of pool, such as one on Ray, needs only to be an `EditPool`."""
+"""Workers on this machine or on Ray. A pool yields results in any order, and may be closed at any point."""
 
 import queue
+import tempfile
 import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-from editval.editors.spec import EditorSpec
+from editval.editors.spec import EditorSpec, source_files
 from editval.editors.tasks import Job, Loaded, Result
 from editval.editors.worker import Worker
-
-
-class EditPool(Protocol):
-    def load(self) -> Loaded:
-        """Load the editor, raising `InputError` if it cannot be used. The output folder is not yet touched."""
-
-    def run(self, jobs: Iterator[Job]) -> Iterator[Result]:
-        """Draw jobs as there is room, and yield results in any order. The caller may stop at any point."""
-
-    def close(self) -> None:
-        """End the workers, busy or not."""
 
 
 class LocalPool:
     def __init__(self, spec: EditorSpec, workers: int) -> None:
         self._workers = [Worker(spec) for _ in range(workers)]
-        self._closed = threading.Event()
+        self._replies: queue.Queue[tuple[Worker, Any]] = queue.Queue()
 
     def load(self) -> Loaded:
         # One goes first, so that a model is downloaded once and a mistake is met once.
         loaded = self._workers[0].load()
-        threads = ThreadPoolExecutor(len(self._workers))
-        try:
-            list(threads.map(Worker.load, self._workers[1:]))
-        finally:
-            threads.shutdown(wait=False)
+        for worker in self._workers[1:]:
+            self._start(worker, worker.load)
+        for _ in self._workers[1:]:
+            self._reply()
         return loaded
 
     def run(self, jobs: Iterator[Job]) -> Iterator[Result]:
+        """A worker begins no new edit, which may be paid for, until the caller has stored its last."""
         if len(self._workers) == 1:
-            for job in jobs:
-                yield from self._workers[0].run(job)
+            yield from (result for job in jobs for result in self._workers[0].run(job))
             return
-        drawing = threading.Lock()
-        replies: queue.Queue[tuple[Result | BaseException | None, threading.Semaphore]] = queue.Queue()
-
-        def work(worker: Worker) -> None:
-            go_on = threading.Semaphore(0)
-            try:
-                while True:
-                    with drawing:
-                        job = next(jobs, None)
-                    if job is None:
-                        return replies.put((None, go_on))
-                    for result in worker.run(job):
-                        replies.put((result, go_on))
-                        while not go_on.acquire(timeout=0.2):  # no new edit is paid for until this one is stored
-                            if self._closed.is_set():
-                                return None
-            except BaseException as error:
-                replies.put((error, go_on))
-
-        for worker in self._workers:
-            threading.Thread(target=work, args=(worker,), daemon=True).start()
-        working = len(self._workers)
-        while working:
-            reply, go_on = replies.get()
-            if isinstance(reply, BaseException):
-                raise reply
-            if reply is None:
-                working -= 1
+        busy = {worker: worker.run(job) for worker, job in zip(self._workers, jobs, strict=False)}
+        for worker, results in busy.items():
+            self._start(worker, partial(next, results, None))
+        while busy:
+            worker, result = self._reply()
+            if result is not None:
+                yield result
+            elif job := next(jobs, None):
+                busy[worker] = worker.run(job)
             else:
-                yield reply
-                go_on.release()
+                del busy[worker]
+                continue
+            self._start(worker, partial(next, busy[worker], None))
 
     def close(self) -> None:
-        self._closed.set()
         for worker in self._workers:
             worker.close()
+
+    def _start(self, worker: Worker, step: Callable[[], object]) -> None:
+        def work() -> None:
+            try:
+                self._replies.put((worker, step()))
+            except BaseException as error:
+                self._replies.put((worker, error))
+
+        threading.Thread(target=work, daemon=True).start()  # so that Ctrl-C waits for no request
+
+    def _reply(self) -> tuple[Worker, Any]:
+        worker, reply = self._replies.get()
+        if isinstance(reply, BaseException):
+            raise reply
+        return worker, reply
+
+
+class RayPool:
+    """Each actor holds the same worker as a local run, and the editor's own file travels to it."""
+
+    def __init__(self, spec: EditorSpec, address: str, most_workers: int) -> None:
+        from editval.support.ray_pool import ray_pool
+
+        self._spec = spec
+        self._stack = ExitStack()
+        code = {path: path.read_bytes() for path in source_files(spec)}
+        device = "cpu" if spec.kind == "endpoint" else spec.device
+        self._pool = self._stack.enter_context(ray_pool(address, partial(_Remote, spec, code), device, most_workers))
+
+    def load(self) -> Loaded:
+        ((_, loaded),) = self._pool([None])
+        assert isinstance(loaded, Loaded)
+        return loaded
+
+    def run(self, jobs: Iterator[Job]) -> Iterator[Result]:
+        if not self._spec.prepare:  # with nothing shared between a photo's edits, each is stored as soon as it is made
+            jobs = (job._replace(tasks=(task,)) for job in jobs for task in job.tasks)
+        for _, results in self._pool(jobs):
+            yield from results
+
+    def close(self) -> None:
+        self._stack.close()
+
+
+class _Remote:
+    lanes = 1
+
+    def __init__(self, spec: EditorSpec, code: dict[Path, bytes]) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="editval-", ignore_cleanup_errors=True)
+        here = Path(spec.folder).is_dir() and all(p.is_file() and p.read_bytes() == data for p, data in code.items())
+        self._worker = Worker(spec if here else _moved(spec, code, Path(self._scratch.name)))
+        self._worker.load()
+
+    def __call__(self, job: Job | None) -> Loaded | list[Result]:
+        return self._worker.load() if job is None else list(self._worker.run(job))
+
+    def close(self) -> None:
+        self._worker.close()
+        self._scratch.cleanup()
+
+
+def _moved(spec: EditorSpec, code: dict[Path, bytes], folder: Path) -> EditorSpec:
+    """The spec, working from copies in `folder`. A module that is installed on the node is left to be found there."""
+    for path, data in code.items():
+        inside = path.is_relative_to(spec.folder) and ".." not in path.parts
+        copy = folder / (path.relative_to(spec.folder) if inside else Path("elsewhere", path.name))
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(data)
+        copy.chmod(0o755)
+        both = (spec.target, spec.prepare)
+        written = str(path).removeprefix("" if str(path) in " ".join(map(str, both)) else f"{spec.folder}/")
+        target, prepare = (t.replace(written, str(copy)) if isinstance(t, str) else t for t in both)
+        spec = replace(spec, target=target or "", prepare=prepare)
+    return replace(spec, folder=str(folder))

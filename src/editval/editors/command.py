@@ -8,49 +8,53 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from editval.editors.function import row_picture
+from PIL import Image
+
 from editval.editors.spec import EditorSpec, split_command
-from editval.editors.tasks import ROW_VALUES, TEXTS, EditFailedError, Loaded, Made, Task
+from editval.editors.tasks import ROW_VALUES, TEXTS, EditFailedError, Editor, Loaded, Result, Task
 from editval.imaging.decode import decode, encode, read_bytes
 from editval.model.variants import setting_text
 from editval.support.errors import InputError, UnreadableImageError
 from editval.support.names import did_you_mean
 from editval.support.placeholders import fill, placeholders
 
-_OFFERED = ("image", "input", *TEXTS, "class", "from", "seed", "state", *ROW_VALUES)
+_OFFERED = ("image", "images", "input", *TEXTS, "class", "from", "seed", "state", *ROW_VALUES)
 _SHELL_WORDS = {"|", "||", "&&", ";", "&", ">", ">>", "<", "2>", "2>&1"}
 _LOG_BYTES = 4000
 
 
-class CommandEditor:
+class CommandEditor(Editor):
     def __init__(self, spec: EditorSpec) -> None:
         self._folder = spec.folder
         self._edit = _words(str(spec.target), spec, (*_OFFERED, "output"))
         self._prepare = _words(str(spec.prepare), spec, _OFFERED) if spec.prepare else []
-        for name in spec.settings:
-            if name not in _needs(self._edit + self._prepare):
-                raise InputError(f"the setting {name!r} is not used: the command line has no {{{name}}}")
-        self.loaded = Loaded.asking_for(_needs(self._edit + self._prepare), spec.settings, _needs(self._prepare))
+        needs = _needs(self._edit + self._prepare)
+        if unused := [setting for setting in spec.settings if setting not in needs]:
+            raise InputError(f"the setting {unused[0]!r} is not used: the command line has no {{{unused[0]}}}")
+        spec.require_all_inputs(needs, "the command line", "use {images} for them all, or add {image2} and so on")
+        self.loaded = Loaded.asking_for(needs, spec.settings, _needs(self._prepare))
 
-    def prepare(self, photo: bytes, task: Task, state: Path) -> None:
-        self._run(self._prepare, photo, task, state)
+    def prepare(self, task: Task, state: Path) -> None:
+        self._run(self._prepare, task, state)
 
-    def edit(self, photo: bytes, task: Task, state: Path) -> Made:
-        return Made(self._run(self._edit, photo, task, state))
+    def edit(self, task: Task, state: Path) -> Result:
+        return Result(self._run(self._edit, task, state))
 
-    def _run(self, words: list[str], photo: bytes, task: Task, state: Path) -> bytes:
+    def _run(self, words: list[str], task: Task, state: Path) -> bytes:
         # Beside `state`, in the worker's scratch folder, which is cleared even when this process is killed.
-        with tempfile.TemporaryDirectory(dir=state.parent, ignore_cleanup_errors=True) as name:
-            source, output, log = Path(name, "photo", "source.png"), Path(name, "output.png"), Path(name, "log")
-            source.parent.mkdir()
-            source.write_bytes(encode(decode(photo), compress_level=1))
+        with tempfile.TemporaryDirectory(dir=state.parent, ignore_cleanup_errors=True) as scratch:
+            output, log, pictures = Path(scratch, "output.png"), Path(scratch, "log"), task.pictures()
+            paths = [_saved(image, scratch, "source.png") for image in pictures.pop("images", [pictures["image"]])]
             values = task.values | {name: setting_text(value) for name, value in task.settings.items()}
-            values |= {"image": source, "input": source, "output": output, "state": state}
-            for picture, data in task.pictures.items():
-                values[picture] = path = Path(name, f"{picture}.png")
-                path.write_bytes(encode(row_picture(picture, data), compress_level=1))
+            values |= {"image": paths[0], "input": paths[0], "output": output, "state": state}
+            for name in pictures.keys() & set(_needs(words)) - {"image"}:
+                values[name] = _saved(pictures[name], scratch, f"{name}.png")
+            command = [
+                fill(word, {"images": path} | values)
+                for word in words
+                for path in (paths if "images" in placeholders(word) else paths[:1])
+            ]
             with log.open("w+b") as file:
-                command = [fill(word, values) for word in words]
                 status = subprocess.call(command, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
                 file.seek(max(0, log.stat().st_size - _LOG_BYTES))
                 printed = file.read().decode(errors="replace").strip()
@@ -67,6 +71,13 @@ class CommandEditor:
                 raise EditFailedError(f"the command's output is unreadable: {error}", printed) from error
 
 
+def _saved(image: Image.Image, scratch: str, name: str) -> Path:
+    """Alone in a folder, for scripts that take one."""
+    path = Path(tempfile.mkdtemp(dir=scratch), name)
+    image.save(path, compress_level=1)
+    return path
+
+
 def checked_png(data: bytes) -> bytes:
     """An image file as a PNG. One that is a PNG already stays as it is."""
     image = decode(data)
@@ -75,11 +86,9 @@ def checked_png(data: bytes) -> bytes:
 
 def ending(status: int) -> str:
     """How a process ended."""
-    return (
-        f"exited with status {status}"
-        if status >= 0
-        else f"was killed by signal {-status} ({signal.strsignal(-status)})"
-    )
+    if status >= 0:
+        return f"exited with status {status}"
+    return f"was killed by signal {-status} ({signal.strsignal(-status)})"
 
 
 def _needs(words: list[str]) -> tuple[str, ...]:

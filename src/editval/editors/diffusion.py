@@ -7,21 +7,17 @@ from PIL import Image
 
 from editval.editors.caller import seed_everything
 from editval.editors.function import as_png
-from editval.editors.pipeline_calls import PipelineCall, taken_by
-from editval.editors.pipeline_checks import check_packages, check_pipeline, load_options, sdedit_class
+from editval.editors.pipelines import PipelineCall, check_pipeline, load_options, sdedit_class, taken_by
 from editval.editors.spec import EditorSpec
-from editval.editors.tasks import EditFailedError, Loaded, Made, Task
-from editval.editors.weights import Lora, weights_digest
-from editval.imaging.decode import decode
-from editval.imaging.masks import decode_mask
+from editval.editors.tasks import EditFailedError, Editor, Loaded, Result, Task
+from editval.editors.weights import Lora, check_packages, weights_digest
 from editval.support.errors import EditValError, InputError
-from editval.support.names import resolve
 from editval.vocabulary.prompts import Prompts
 
 PIPELINES = ("instruct", "sdedit", "diffedit")
 
 
-class DiffusersEditor:
+class DiffusersEditor(Editor):
     def __init__(self, spec: EditorSpec) -> None:
         try:
             import diffusers
@@ -31,7 +27,7 @@ class DiffusersEditor:
         from editval.vision.devices import pick_device
 
         self._torch = torch
-        self._kind = resolve(spec.pipeline or "instruct", PIPELINES, "pipeline")
+        self._kind = spec.pipeline or "instruct"
         options = load_options(spec.settings)
         self._lora = Lora(options["lora"], spec.folder) if "lora" in options else None
         device = str(pick_device(spec.device))
@@ -41,10 +37,11 @@ class DiffusersEditor:
             index, commit = diffusers.DiffusionPipeline.load_config(
                 model, revision=options.get("revision"), return_commit_hash=True
             )
-            check_packages(index, spec)
+            check_packages(index, str(spec.target))
             if expected := self._expected_class(diffusers, index, spec):
                 check_pipeline(expected, self._kind, spec)
-            dtype = options.get("dtype") or _usual_dtype(device, "unet" in index)
+            # UNets are published for float16, and the large transformers for bfloat16.
+            dtype = options.get("dtype", "float32" if device == "cpu" else "float16" if "unet" in index else "bfloat16")
             self._pipe = self._load(diffusers, model, options, getattr(torch, dtype))
             check_pipeline(type(self._pipe), self._kind, spec)
             if self._lora:
@@ -59,43 +56,36 @@ class DiffusersEditor:
             raise InputError(f"cannot load {spec.target} as a diffusers pipeline: {error}") from error
         self._pipe.set_progress_bar_config(disable=True)
         self._call = PipelineCall(self._pipe)
-        where_they_apply = {
+        details = {
+            "class": type(self._pipe).__name__,
+            "scheduler": type(getattr(self._pipe, "scheduler", None)).__name__,
+            "revision": commit,
+            "dtype": dtype,
+            "device": device,
+            "diffusers": diffusers.__version__,
+            "torch": str(torch.__version__),
             "weights": weights_digest(folder) if folder.is_dir() else None,
             "lora": self._lora and self._lora.digest,
             "adjustments": self._call.adjustments(spec.settings),
             "given": ["mask"] if self._call.inpaints and self._kind != "diffedit" else None,
         }
-        self.loaded = Loaded(
-            {
-                "class": type(self._pipe).__name__,
-                "scheduler": type(getattr(self._pipe, "scheduler", None)).__name__,
-                "revision": commit,
-                "dtype": dtype,
-                "device": device,
-                "diffusers": diffusers.__version__,
-                "torch": str(torch.__version__),
-                **{name: value for name, value in where_they_apply.items() if value},
-            }
-        )
+        self.loaded = Loaded({name: value for name, value in details.items() if value or name == "revision"})
 
-    def prepare(self, photo: bytes, task: Task, state: Path) -> None:
-        raise TypeError("a diffusers pipeline has no preparation step")
-
-    def edit(self, photo: bytes, task: Task, state: Path) -> Made:
+    def edit(self, task: Task, state: Path) -> Result:
+        pictures = task.pictures()
         seed_everything(task.seed)
         if self._lora:
             self._lora.scale(self._pipe, task.settings.get("lora_scale", 1))
         # Noise drawn on the CPU is the same whatever device runs the model.
         settings = task.settings | {"generator": self._torch.Generator("cpu").manual_seed(task.seed)}
         if self._kind == "diffedit":
-            output = self._diffedit(self._call.resized(decode(photo), settings.get("size")), task.prompts, settings)
+            output = self._diffedit(self._call.resized(pictures["image"], settings.get("size")), task.prompts, settings)
         else:
             prompt = getattr(task.prompts, settings.get("prompt_from", "instruction"))
-            mask = decode_mask(task.pictures["mask"]) if self._call.inpaints else None
-            output = self._pipe(**self._call.arguments(decode(photo), prompt, settings, mask))
+            output = self._pipe(**self._call.arguments(pictures["images"], prompt, settings, pictures.get("mask")))
         if any(getattr(output, "nsfw_content_detected", None) or ()):
             raise EditFailedError("the safety checker blanked the image; --set safety_checker=false turns it off")
-        return Made(as_png(output[0][0]))  # its first field, which is not always called `images`
+        return Result(as_png(output[0][0]))  # its first field, which is not always called `images`
 
     def _expected_class(self, diffusers: Any, index: dict[str, Any], spec: EditorSpec) -> Any:
         """The class that will run, or None for one that diffusers does not list."""
@@ -137,8 +127,3 @@ class DiffusersEditor:
         latents = pipe.invert(image=image, prompt=source, **taken_by(pipe.invert, settings)).latents
         given = taken_by(pipe.__call__, {"negative_prompt": source} | settings)
         return pipe(prompt=target, mask_image=mask, image_latents=latents, **given)
-
-
-def _usual_dtype(device: str, has_unet: bool) -> str:
-    """UNets are published for float16, and the large transformers for bfloat16."""
-    return "float32" if device == "cpu" else "float16" if has_unet else "bfloat16"

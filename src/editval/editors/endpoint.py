@@ -7,7 +7,7 @@ import httpx2
 
 from editval.editors.command import checked_png
 from editval.editors.spec import EditorSpec
-from editval.editors.tasks import EditFailedError, Loaded, Made, Task
+from editval.editors.tasks import EditFailedError, Editor, Result, Task
 from editval.imaging.decode import decode, encode
 from editval.model.variants import setting_text
 from editval.support import http
@@ -16,35 +16,32 @@ from editval.support.errors import UnreadableImageError
 _A_DAY = 86_400
 
 
-class EndpointEditor:
+class EndpointEditor(Editor):
     def __init__(self, spec: EditorSpec) -> None:
         self._url = edits_url(str(spec.target))
         self._client = http.client(spec.timeout or _A_DAY, spec.api_key)
         self._fields = {"model": spec.model} if spec.model else {}
         self._takes_seed = True
-        self.loaded = Loaded({})
 
-    def prepare(self, photo: bytes, task: Task, state: Path) -> None:
-        raise TypeError("an endpoint has no preparation step")
-
-    def edit(self, photo: bytes, task: Task, state: Path) -> Made:
+    def edit(self, task: Task, state: Path) -> Result:
         fields = self._fields | {name: setting_text(value) for name, value in task.settings.items()}
         fields["prompt"] = task.prompts.instruction
         try:
-            reply = self._post(encode(decode(photo)), fields, task.seed)
+            reply = self._post([encode(decode(data)) for data in task.inputs], fields, task.seed)
         except http.HttpError as error:
-            raise EditFailedError(str(error), ends_run=error.ends_run) from error
+            raise EditFailedError(str(error), "", error.ends_run) from error
         try:
-            return Made(checked_png(_image_file(reply)), self._takes_seed)
+            return Result(checked_png(_image_file(reply)), seeded=self._takes_seed)
         except UnreadableImageError as error:
             raise EditFailedError(f"the reply's image is unreadable: {error}") from error
 
     def close(self) -> None:
         self._client.close()
 
-    def _post(self, png: bytes, fields: dict[str, str], seed: int) -> httpx2.Response:
+    def _post(self, pngs: list[bytes], fields: dict[str, str], seed: int) -> httpx2.Response:
         """vLLM-Omni takes a seed. OpenAI's API has no such field, and a server that refuses it is asked without."""
-        files = {"image": ("image.png", png, "image/png")}
+        field = "image[]" if len(pngs) > 1 else "image"
+        files = [(field, (f"image{number}.png", png, "image/png")) for number, png in enumerate(pngs, start=1)]
         if self._takes_seed:
             try:
                 return http.request(self._client, "POST", self._url, data=fields | {"seed": str(seed)}, files=files)

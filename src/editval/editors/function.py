@@ -10,46 +10,35 @@ from PIL import Image
 
 from editval.editors.caller import seed_everything
 from editval.editors.spec import EditorSpec, Target, label
-from editval.editors.tasks import ROW_VALUES, TEXTS, EditFailedError, Loaded, Made, Task
-from editval.imaging.decode import MAX_PIXELS, decode, encode
+from editval.editors.tasks import ROW_VALUES, TEXTS, EditFailedError, Editor, Loaded, Result, Task
+from editval.imaging.decode import MAX_PIXELS, encode
 from editval.imaging.from_memory import as_image
-from editval.imaging.masks import decode_mask
 from editval.support.errors import InputError
 from editval.support.names import did_you_mean
 from editval.support.user_code import import_function
 
-_OFFERED = ("image", *TEXTS, "from_state", "edit", "seed", "state")
+_OFFERED = ("image", "images", *TEXTS, "from_state", "edit", "seed", "state")
 
 
-class FunctionEditor:
+class FunctionEditor(Editor):
     def __init__(self, spec: EditorSpec) -> None:
         self._edit = _Call(spec.target, spec, (*_OFFERED, "prepared") if spec.prepare else _OFFERED, unnamed=2)
         self._prepare = _Call(spec.prepare, spec, _OFFERED, unnamed=1) if spec.prepare else None
         self._prepared: Any = None
-        needs = self._prepare.needs if self._prepare else ()
-        for name in spec.settings:
-            if name not in (*self._edit.needs, *needs):
-                raise InputError(
-                    f"{self._edit.name} takes no setting {name!r}; its signature is {self._edit.signature}"
-                )
-        self.loaded = Loaded.asking_for((*self._edit.needs, *needs), spec.settings, needs)
+        to_prepare = self._prepare.needs if self._prepare else ()
+        needs, name = (*self._edit.needs, *to_prepare), self._edit.name
+        if unused := [setting for setting in spec.settings if setting not in needs]:
+            raise InputError(f"{name} takes no setting {unused[0]!r}; its signature is {self._edit.signature}")
+        spec.require_all_inputs(needs, name, "give it a parameter `images`, which gets the list of them")
+        self.loaded = Loaded.asking_for(needs, spec.settings, to_prepare)
 
-    def prepare(self, photo: bytes, task: Task, state: Path) -> None:
+    def prepare(self, task: Task, state: Path) -> None:
         assert self._prepare is not None
         self._prepared = None  # it may hold a model, which should be gone before the next one is made
-        self._prepared = self._prepare(task.values | _images(photo, task) | {"state": state})
+        self._prepared = self._prepare(task.values | task.pictures() | {"state": state})
 
-    def edit(self, photo: bytes, task: Task, state: Path) -> Made:
-        given = _images(photo, task) | {"state": state, "prepared": self._prepared}
-        return Made(as_png(self._edit(task.values | given)))
-
-
-def _images(photo: bytes, task: Task) -> dict[str, Any]:
-    return {"image": decode(photo)} | {name: row_picture(name, data) for name, data in task.pictures.items()}
-
-
-def row_picture(name: str, data: bytes) -> Image.Image:
-    return decode_mask(data) if name == "mask" else decode(data)
+    def edit(self, task: Task, state: Path) -> Result:
+        return Result(as_png(self._edit(task.values | task.pictures() | {"state": state, "prepared": self._prepared})))
 
 
 def as_png(returned: object) -> bytes:

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -19,7 +20,6 @@ from editval.support.user_code import FUNCTION, function_label, split_function
 
 Kind = Literal["function", "diffusers", "command", "endpoint"]
 Target = str | Callable[..., Any]
-
 
 _FORMS = (
     "give a function (file.py:name or module:name), a diffusers model (its id or folder), "
@@ -46,11 +46,19 @@ class EditorSpec:
     on_table: bool = False
     #: The values that some selected edit lacks, by the name that an editor asks with, each with the advice to give.
     lacking: dict[str, str] = field(default_factory=dict)
+    #: The selected edit with the most input pictures: how many, and its id.
+    most_inputs: tuple[int, str] = (1, "")
 
     def require(self, names: Iterable[str], asker: str) -> None:
         for name in names:
             if name in self.lacking and name not in self.settings:
                 raise InputError(f"{asker} needs each edit's {name}, {self.lacking[name]}")
+
+    def require_all_inputs(self, asked: Iterable[str], asker: str, remedy: str) -> None:
+        """An editor that saw only some of an edit's pictures would be scored on another task."""
+        (count, edit), names = self.most_inputs, set(asked) - self.settings.keys()
+        if "images" not in names and not names.issuperset(f"image{number}" for number in range(2, count + 1)):
+            raise InputError(f"{asker} does not take the {count} input pictures of the edit {edit!r}; {remedy}")
 
     def secrets(self) -> Secrets:
         return Secrets(((name, value) for name, values in self.settings.items() for value in values), self.api_key)
@@ -117,22 +125,24 @@ def label(kind: Kind, target: Target) -> str:
 
 def code_digest(spec: EditorSpec) -> str | None:
     """Of the source that the spec names directly, to notice that it was changed between two runs."""
-    digests: list[str] = []
-    for target in filter(None, (spec.target, spec.prepare)):
-        if callable(target):
-            try:
-                digests.append(digest_bytes(inspect.getsource(getattr(target, "func", target)).encode()))
-            except (OSError, TypeError):
-                continue
-        elif spec.kind in ("function", "command"):
-            digests += [digest_file(path) for path in source_files(spec, target) if path.is_file()]
+    digests = [digest_file(path) for path in source_files(spec)]
+    for target in filter(callable, (spec.target, spec.prepare)):
+        with suppress(OSError, TypeError):
+            digests.append(digest_bytes(inspect.getsource(getattr(target, "func", target)).encode()))
     return digest_json(digests)[:16] if digests else None
 
 
-def source_files(spec: EditorSpec, target: str) -> list[Path]:
+def source_files(spec: EditorSpec) -> list[Path]:
+    texts = [text for text in (spec.target, spec.prepare) if isinstance(text, str)]
+    return [path for text in texts for path in _files_named(spec, text) if path.is_file()]
+
+
+def _files_named(spec: EditorSpec, target: str) -> list[Path]:
     if spec.kind == "command":
         scripts = [word for word in split_command(target) if word.endswith((".py", ".sh")) and len(word) < 255]
         return [Path(spec.folder, shutil.which(script) or script) for script in scripts]
+    if spec.kind != "function":
+        return []
     place, _ = split_function(target, "editor")
     if place.endswith(".py"):
         return [Path(spec.folder, Path(place).expanduser())]

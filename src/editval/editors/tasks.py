@@ -3,17 +3,22 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
+from editval.imaging.decode import decode
+from editval.imaging.masks import decode_mask
 from editval.model.edits import Edit
+from editval.model.variants import Settings
 from editval.vocabulary.prompts import Prompts
 
 #: What an editor may ask for by name, besides the settings.
 TEXTS = ("prompt", "instruction", "source_caption", "target_caption", "class_name", "edit_type", "image_id", "to")
 RESERVED = (*TEXTS, "class", "from", "from_state", "image", "input", "output", "edit", "seed", "state", "prepared")
-PICTURES = ("mask", "reference")
+#: An editor that sees the mask or the right answer has an easier task, so its record says so.
+AIDS = ("mask", "reference")
+MORE_IMAGES = tuple(f"image{number}" for number in range(2, 33))
 #: What a table's row gives too. These are not reserved: a setting of the same name comes first.
-ROW_VALUES = ("id", "category", *PICTURES)
+ROW_VALUES = ("id", "category", *AIDS, *MORE_IMAGES)
 
 
 @dataclass(frozen=True)
@@ -24,36 +29,30 @@ class Task:
     edit: Edit
     prompts: Prompts
     seed: int
-    settings: dict[str, Any] = field(default_factory=dict)
-    #: The files of those `PICTURES` that the editor asks for.
-    pictures: dict[str, bytes] = field(default_factory=dict, repr=False)
+    settings: Settings = field(default_factory=dict)
+    #: The files of its input pictures, with the source first, and of those `AIDS` that the editor asks for.
+    inputs: tuple[bytes, ...] = field(default=(), repr=False)
+    aids: dict[str, bytes] = field(default_factory=dict, repr=False)
+
+    def pictures(self) -> dict[str, Any]:
+        """Fresh copies, by the names that an editor asks with."""
+        images = [decode(data) for data in self.inputs]
+        aids = {name: (decode_mask if name == "mask" else decode)(data) for name, data in self.aids.items()}
+        named = {**dict(zip(("image", *MORE_IMAGES), images, strict=False)), **aids, "images": images}
+        return {name: value for name, value in named.items() if name not in self.settings}
 
     @property
     def values(self) -> dict[str, Any]:
         edit = self.edit
-        return {
-            "id": edit.id,
-            "category": edit.category,
-            **self.pictures,
-            **self.settings,
-            **self.prompts._asdict(),
-            "prompt": self.prompts.instruction,
-            "class_name": edit.subject,
-            "class": edit.subject,
-            "edit_type": edit.edit_type,
-            "image_id": edit.image_id,
-            "from_state": edit.from_state,
-            "from": edit.from_state,
-            "to": edit.to,
-            "edit": edit,
-            "seed": self.seed,
-        }
+        values = {"id": edit.id, "category": edit.category, **self.aids, **self.settings, **self.prompts._asdict()}
+        values |= {name: getattr(edit, name) for name in ("edit_type", "image_id", "from_state", "to")}
+        values |= {"class_name": edit.subject, "class": edit.subject, "from": edit.from_state}
+        return values | {"prompt": self.prompts.instruction, "edit": edit, "seed": self.seed}
 
 
 class Job(NamedTuple):
-    """Tasks on one photo, which is given as the bytes of its file. `seed` is for the preparation step."""
+    """Tasks with the same input pictures. `seed` is for the preparation step."""
 
-    photo: bytes
     tasks: tuple[Task, ...]
     seed: int
 
@@ -61,21 +60,25 @@ class Job(NamedTuple):
 class Result(NamedTuple):
     """A task's PNG file, or else the cause of its failure in a line and at length."""
 
-    name: str
     image: bytes | None
-    seconds: float = 0.0
     error: str = ""
     detail: str = ""
-    #: Counted once, on the first task that used the preparation.
-    prepare_seconds: float = 0.0
-    #: False when the editor refused the seed.
-    seeded: bool = True
     #: Whether the failure means that further edits would fail too, as when a quota is used up.
     ends_run: bool = False
+    #: False when the editor refused the seed.
+    seeded: bool = True
+    name: str = ""
+    seconds: float = 0.0
+    #: Counted once, on the first task that used the preparation.
+    prepare_seconds: float = 0.0
+
+
+class EditFailedError(Exception):
+    """One edit failed. The arguments are the cause, then optionally a `Result`'s `detail` and `ends_run`."""
 
 
 class Loaded(NamedTuple):
-    """What an editor says of itself once it is ready."""
+    """What an editor says of itself once it is ready. `details["given"]` names the `AIDS` that it asks for."""
 
     details: dict[str, Any]
     #: The values its preparation step asks for. Tasks on a photo that agree in these share one preparation.
@@ -83,33 +86,20 @@ class Loaded(NamedTuple):
 
     @classmethod
     def asking_for(cls, names: Collection[str], settings: Collection[str], prepare_needs: tuple[str, ...]) -> "Loaded":
-        """An editor that sees the mask or the right answer has an easier task, so its record says so."""
-        pictures = [name for name in PICTURES if name in names and name not in settings]
-        return cls({"given": pictures} if pictures else {}, prepare_needs)
-
-    @property
-    def pictures(self) -> list[str]:
-        return list(self.details.get("given", ()))
+        aids = [name for name in AIDS if name in names and name not in settings]
+        return cls({"given": aids} if aids else {}, prepare_needs)
 
 
-class Made(NamedTuple):
-    png: bytes
-    seeded: bool = True
-
-
-class EditFailedError(Exception):
-    """One edit failed, and the others can go on unless it `ends_run`."""
-
-    def __init__(self, cause: str, detail: str = "", ends_run: bool = False) -> None:
-        super().__init__(cause, detail, ends_run)
-        self.cause, self.detail, self.ends_run = cause, detail, ends_run
-
-
-class Editor(Protocol):
+class Editor:
     """`state` is a scratch folder that lasts as long as one preparation."""
 
-    loaded: Loaded
+    loaded = Loaded({})
 
-    def prepare(self, photo: bytes, task: Task, state: Path) -> None: ...
+    def edit(self, task: Task, state: Path) -> Result:
+        raise NotImplementedError
 
-    def edit(self, photo: bytes, task: Task, state: Path) -> Made: ...
+    def prepare(self, task: Task, state: Path) -> None:
+        """Only functions and command lines have this step."""
+
+    def close(self) -> None:
+        """Release what outlives a call."""

@@ -1,6 +1,9 @@
-"""Weights on this machine, and LoRAs."""
+"""A diffusers model's files: the packages that they need, a digest of their weights, and LoRAs."""
 
 import re
+from collections.abc import Mapping
+from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +33,12 @@ class Lora:
     """From a file, a folder, a Hub repository, or a file in one as `owner/name/file.safetensors`."""
 
     def __init__(self, name: str, folder: str) -> None:
+        if not find_spec("peft"):
+            raise InputError("a LoRA needs the peft package: pip install peft")
         self._name = name
         path = Path(folder, Path(name).expanduser())
         on_hub = re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.(?:safetensors|bin)))?", name)
         self.digest = weights_digest(path) if path.exists() else None
-        self._source: str
         self._file: str | None
         if path.exists():
             self._source, self._file = (str(path.parent), path.name) if path.is_file() else (str(path), None)
@@ -53,3 +57,33 @@ class Lora:
 
     def scale(self, pipe: Any, scale: float) -> None:
         pipe.set_adapters(_ADAPTER, float(scale))
+
+
+def check_packages(index: Mapping[str, Any], model: str) -> None:
+    """Refuse a model that would fail for want of a package only after tens of gigabytes had been fetched."""
+    if not find_spec("torchvision") and (part := _part_that_needs_torchvision(index)):
+        version, _, build = metadata.version("torch").partition("+")
+        source = f" --index-url https://download.pytorch.org/whl/{build}" if build else ""
+        raise InputError(
+            f"{model} needs torchvision for its {part}, and editval does not install that. No weights were "
+            "downloaded. This installs the build that fits your torch: "
+            f"pip install torchvision torch=={version}{source}"
+        )
+
+
+def _part_that_needs_torchvision(index: Mapping[str, Any]) -> str | None:
+    """transformers has Pillow versions of its image processors, but not of its video processors and a few others."""
+    import transformers
+
+    if index.get("_class_name") == "OmniGenPipeline":
+        return "OmniGenMultiModalProcessor"
+    for entry in index.values():
+        if isinstance(entry, list) and len(entry) == 2 and entry[0] == "transformers" and "Processor" in entry[1]:
+            part = getattr(transformers, entry[1], None)
+            if getattr(part, "is_dummy", False):  # it stands in for a class whose packages are missing
+                needed = "torchvision" in getattr(part, "_backends", ())
+            else:
+                needed = "video_processor" in getattr(part, "get_attributes", tuple)()
+            if needed:
+                return str(entry[1])
+    return None

@@ -30,12 +30,19 @@ def read_bytes(path: Path) -> bytes:
         raise UnreadableImageError(error.strerror or str(error)) from error
 
 
-def open_image(path: Path) -> Image.Image:
-    """Decode a file. The error names it."""
+def open_image(path: Path, place: str = "") -> Image.Image:
+    """Decode a file. The error names it, or the `place` in a list that it comes from."""
     try:
         return decode(read_bytes(path))
     except UnreadableImageError as error:
-        raise UnreadableImageError(f"{path}: {error}") from error
+        raise UnreadableImageError(f"{place or path}: {error}") from error
+
+
+def is_readable(path: Path) -> bool:
+    try:
+        return bool(open_image(path))
+    except UnreadableImageError:
+        return False
 
 
 def decode(data: bytes) -> Image.Image:

@@ -15,6 +15,9 @@ RECORD_FORMAT = "editval-method"
 #: Version 2 lacks `variant_settings`, which is derived on reading.
 RECORD_VERSION = 3
 _NAMES_SHOWN = 5
+_PARTS = {"id": "id", "previous": "previous turn", "more_images": "list of pictures"}
+#: What a model says of itself that makes it another method. Older records lack some, which then cannot be compared.
+_MODEL_DETAILS = ("class", "revision", "dtype", "weights", "lora")
 
 
 class OutputEntry(Record):
@@ -37,6 +40,8 @@ class RowInputs(Record):
     photo: str
     mask: str | None = None
     reference: str | None = None
+    more_images: str | None = None
+    previous: str | None = None
 
 
 class MethodRecord(Record):
@@ -77,6 +82,15 @@ class MethodRecord(Record):
             if was.get(name) != now.get(name) and name not in open_ended
         ]
 
+    def model_differences(self, now: dict[str, Any]) -> list[str]:
+        """The same for the `details` of an editor that has loaded."""
+        was = self.details
+        changed = [name for name in _MODEL_DETAILS if name in was and was[name] != now.get(name)]
+        added = [name for name in now.get("adjustments", []) if name not in was.get("adjustments", [])]
+        return [f"the model's {name} was {was[name]} and is now {now.get(name)}" for name in changed] + [
+            f"the pipeline is now given the {name}, and was not then" for name in added
+        ]
+
     def changed_inputs(self, new: "MethodRecord") -> list[str]:
         """How `new` words or pictures the same edits otherwise. A caption that was lacking may be filled in."""
         changes = {
@@ -87,8 +101,8 @@ class MethodRecord(Record):
                 if path in new.prompts and any(text and text != new.prompts[path].get(n) for n, text in prompts.items())
             ],
         }
-        for part in ("id", *["photo"] * (not changes["photo"]), *self.details.get("given", ())):
-            changes[f"{part} of"] = [
+        for part in (*_PARTS, *["photo"] * (not changes["photo"]), *self.details.get("given", ())):
+            changes[f"{_PARTS.get(part, part)} of"] = [
                 path for path, row in self.rows.items() if getattr(new.rows.get(path, row), part) != getattr(row, part)
             ]
         return [

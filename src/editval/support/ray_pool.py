@@ -184,8 +184,7 @@ class _ActorPool:
             self._start_worker()
 
     def _start_worker(self) -> None:
-        handle = (
-            ray.remote(_Actor).options(max_concurrency=64, scheduling_strategy="SPREAD", **self._resources).remote()
-        )
+        options = {"max_concurrency": 64, "scheduling_strategy": "SPREAD", **self._resources}
+        handle = ray.remote(_Actor).options(**options).remote()
         self._workers.append(worker := _WorkerState(handle))
         self._awaited[handle.start.remote(self._make_worker, metadata.version("editval"))] = (worker, None)
