@@ -13,8 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from editval.stats.corrected import Output, corrected_score
-from editval.stats.sample_size import expected_width
+from editval.stats.corrected import Output, corrected_score, expected_width
 
 EDITS_BY_TYPE = (90, 26, 32, 91, 50, 14, 95, 62, 56, 51, 33, 32, 14)
 PHOTOS = 91

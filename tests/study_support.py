@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -48,6 +49,18 @@ def make_benchmark(folder, targets=None, photos=2, methods=METHODS):
     return benchmark
 
 
+def make_chain(folder):
+    """An edit of two pictures and a second turn, by two methods. Every picture has an amount of red of its own."""
+    (folder / "edits.csv").write_text(
+        "id,image,image2,previous,instruction\nfirst,a.png,b.png,,Merge them\nsecond,,,first,Go on\n"
+    )
+    reds = {"a": 10, "b": 20, "ours/first": 200, "ours/second": 210, "theirs/first": 100, "theirs/second": 110}
+    for name, red in reds.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        Image.new("RGB", (64, 48), (red, 90, 160)).save(folder / f"{name}.png")
+    return load_benchmark(folder / "edits.csv")
+
+
 def make_study(folder, targets=None, photos=2, methods=METHODS, **options):
     """Returns the design of `folder / "study"`."""
     benchmark = make_benchmark(folder, targets, photos, methods)
@@ -64,7 +77,8 @@ def make_run(folder, verdict, methods=METHODS):
     }
     rows = []
     for method in scan_methods([folder / name for name in methods], benchmark):
-        for edit, variant, path in method.outputs:
+        for output in method.outputs:
+            edit, variant, path = output.edit, output.variant, output.path
             fields = {"status": "missing"}
             if path:
                 file = str(path.relative_to(method.folder))
@@ -168,11 +182,11 @@ def chromium():
         browser.close()
 
 
-def finish(client, home, design=None):
-    """Rate all that a test client is given, with the checks right if `design` is given. Returns every turn."""
+def finish(client, home, pool=None):
+    """Rate all that a test client is given, with the checks right if `pool` is given. Returns every turn."""
     turns = [client.post(f"{home}next").json]
     while not turns[-1]["done"]:
-        kind = design and getattr(shown_task(design, turns[-1]["images"][1]), "kind", None)
+        kind = pool and getattr(site_task(pool, home + turns[-1]["images"][-1]), "kind", None)
         rating = {"ticket": turns[-1]["ticket"], "answers": RIGHT.get(kind, (3, 2, 1))}
         assert client.post(f"{home}ratings", json=rating).json["saved"]
         turns.append(client.post(f"{home}next").json)
@@ -180,5 +194,17 @@ def finish(client, home, design=None):
 
 
 def shown_task(design, address):
-    """Which item or check an image address stands for, by the owner's key."""
+    """Which item or check an exported image's address stands for, by the owner's key."""
     return next(task for task in design.tasks if task.id in address)
+
+
+def site_task(pool, address):
+    """The same for the whole address of an image on the site."""
+    secret, alias = re.search(r"/r/(\w+)/images/(\w+)-", address).groups()
+    return pool.task_called(pool.rater(secret), alias)
+
+
+@contextmanager
+def pool_of(study, per_rater=None):
+    with Database(study) as database:
+        yield Pool(read_design(study), database, per_rater)

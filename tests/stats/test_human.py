@@ -2,7 +2,7 @@ import pytest
 
 from editval.model.human import Exclusion, RatedItem, StudyRatings
 from editval.model.records import Average, Grouping
-from editval.stats.human import summarise_human
+from editval.stats.human import human_summary
 from editval.vocabulary.edit_types import BY_EDIT_TYPE, PUBLISHED_TYPES
 
 
@@ -15,7 +15,8 @@ def item(q1s, photo="1", method="m", edit_type="size", **fields):
 
 def summary(*items, **fields):
     exclusion = Exclusion(rule="", applied=True, raters=3, flagged=0)
-    return summarise_human(StudyRatings(exclusion=exclusion, items=items, **{"grouping": BY_EDIT_TYPE} | fields))
+    ratings = StudyRatings(exclusion=exclusion, items=items, **{"grouping": BY_EDIT_TYPE} | fields)
+    return human_summary(ratings).as_json()
 
 
 @pytest.mark.parametrize(

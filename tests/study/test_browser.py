@@ -14,14 +14,15 @@ from study_support import (
     import_rows,
     make_run,
     make_study,
+    pool_of,
     serving,
-    shown_task,
     site_in_a_thread,
+    site_task,
 )
 
 from editval.api import study as api
 from editval.study.database import stored_ratings
-from editval.study.folder import image_path
+from editval.study.folder import Check, image_path
 from editval.study.site.pool import HOLD_SECONDS
 
 DESKTOP = {"viewport": {"width": 1366, "height": 700}}
@@ -100,23 +101,24 @@ PAPER = {
 
 
 def test_raters_finish_a_study_and_the_report_shows_the_score_on_paper(tmp_path, new_page):
-    design = make_study(tmp_path, {"object_addition": ["ball"], "size": ["small"]})
+    make_study(tmp_path, {"object_addition": ["ball"], "size": ["small"]})
     study = tmp_path / "study"
 
     def work(page, answer, careful=None):
         while page.is_visible("#ev-task"):
-            task = shown_task(design, page.get_attribute("#ev-edited", "src"))
+            task = site_task(pool, page.url + page.get_attribute("#ev-edited", "src"))
             assert page.text_content("#ev-prompt") == task.prompt
             if careful is None:
                 answer(page, (3, 3, 3))
-            elif task in design.checks:
+            elif isinstance(task, Check):
                 answer(page, RIGHT[task.kind])
             else:
                 answer(page, (PAPER[task.method, task.edit_type, task.image_id][0][careful], 2, 1))
         expect(page.locator("#thanks")).to_contain_text("all 12 of your ratings")
         return page
 
-    with serving(study, "--invite", "invited-rater", "--completion-code", "C0DE", "--per-rater", 8) as (_, links):
+    options = ("--invite", "invited-rater", "--completion-code", "C0DE", "--per-rater", 8)
+    with serving(study, *options) as (_, links), pool_of(study) as pool:
         work(begin(new_page(), links["invitation"]), by_keys)  # fails the checks, so three more are needed
         work(begin(new_page(), links["invitation"]), by_keys, 0)
         work(begin(new_page(PHONE), links["personal"]["invited-rater"]), by_touch, 1)
@@ -129,6 +131,7 @@ def test_raters_finish_a_study_and_the_report_shows_the_score_on_paper(tmp_path,
         expect(page.get_by_text("Nothing to rate just now")).to_be_visible()
         page.goto(links["owner"])
         expect(page.locator("#done")).to_have_text("24 of 24 ratings.")
+        expect(page.locator("#raters li", has_text="id-PROLIFIC")).to_contain_text("Finished.")
         secrets = [links[key][-32:] for key in ("owner", "invitation")]
 
     run = make_run(tmp_path, lambda *_: True)

@@ -8,9 +8,9 @@ from PIL import Image, PngImagePlugin
 from study_support import METHODS, command, make_benchmark, make_study
 
 from editval.api import study as api
-from editval.study.design.sample import draw_sample
-from editval.study.folder import Check, image_path, read_design
-from editval.study.quality import ACCEPTED, passes
+from editval.study.folder import image_path, read_design
+from editval.study.kinds import ABSOLUTE
+from editval.study.sample import draw_sample
 from editval.support.errors import InputError
 
 
@@ -56,8 +56,14 @@ def test_copies_tell_no_method_by_name_format_or_metadata(tmp_path):
 
 
 def test_no_fixed_answer_passes_more_than_one_kind_of_check():
-    checks = [Check(id="i" + "0" * 20, kind=kind, subject=subject) for kind in ACCEPTED for subject in ("", "dog")]
-    assert max(len({c.kind for c in checks if passes(c, answers)}) for answers in product(range(4), repeat=3)) == 1
+    for answers, subject in product(product(range(4), repeat=3), ("", "dog")):
+        assert sum(ABSOLUTE.passes(kind, subject, answers) for kind in ABSOLUTE.checks) <= 1
+
+
+def test_a_blank_answer_passes_no_check():
+    assert ABSOLUTE.passes("unchanged", "dog", (0, None, 3))
+    assert not ABSOLUTE.passes("unchanged", "dog", (0, 3, None))
+    assert not ABSOLUTE.passes("ruined", "", (3, None, None))
 
 
 def test_gaps_are_failures_and_a_type_that_was_not_run_is_not(tmp_path, caplog):
@@ -101,7 +107,7 @@ def test_options_out_of_range(tmp_path, option):
 def test_a_later_format_is_refused(tmp_path):
     make_study(tmp_path)
     path = tmp_path / "study/study.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 4}))
     with pytest.raises(InputError, match="upgrade editval"):
         api.results(path.parent)
 

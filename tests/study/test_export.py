@@ -10,6 +10,7 @@ from study_support import METHODS, command, crowd_rows, import_rows, make_study,
 
 from editval.api import study as api
 from editval.study.crowd.export import as_page_text, crowd_template
+from editval.study.folder import Design
 from editval.support.errors import InputError
 
 
@@ -80,7 +81,7 @@ def test_the_base_must_be_a_web_address(tmp_path, url):
 
 
 def test_the_template_needs_nothing_but_the_four_columns():
-    template = crowd_template()
+    template = crowd_template(Design())
     assert sorted(re.findall(r"\$\{(.*?)\}", template)) == ["class_name", "prompt", "url_edit", "url_org"]
     assert not re.search(r"https?:|<link|<form|url\(|<script src", template)
     assert len(template.encode()) < 64 * 1024  # Turkle's limit

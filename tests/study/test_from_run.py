@@ -7,12 +7,12 @@ from collections import Counter
 
 import pytest
 from PIL import Image
-from study_support import RIGHT, command, crowd_rows, import_rows, make_benchmark, make_run, shown_task
+from study_support import RIGHT, command, crowd_rows, import_rows, make_benchmark, make_run, site_task
 
 from editval import score
 from editval.api import study as api
 from editval.study.database import Database
-from editval.study.folder import read_design
+from editval.study.folder import Check, read_design
 from editval.study.site.app import make_app
 from editval.study.site.pool import Pool
 from editval.support.errors import InputError
@@ -36,8 +36,8 @@ def rate_on_the_site(study, answer):
         client = make_app(study, pool).test_client()
         home = client.get(f"/join/{pool.secret('invitation')}").location
         while not (turn := client.post(f"{home}next").json)["done"]:
-            task = shown_task(design, turn["images"][1])
-            answers = RIGHT[task.kind] if task in design.checks else answer(task)
+            task = site_task(pool, home + turn["images"][1])
+            answers = RIGHT[task.kind] if isinstance(task, Check) else answer(task)
             assert client.post(f"{home}ratings", json={"ticket": turn["ticket"], "answers": answers}).json["saved"]
 
 

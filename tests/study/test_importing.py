@@ -5,6 +5,7 @@ from helpers import editval
 from study_support import command, crowd_rows, import_rows, make_benchmark, make_study, write_results
 
 from editval.api import study as api
+from editval.model.human import QUESTIONS
 from editval.study.crowd.answers import read_answers
 from editval.study.database import stored_ratings
 from editval.study.folder import read_design
@@ -153,7 +154,7 @@ def test_rows_that_cannot_be_placed_are_listed_and_the_rest_is_taken(tmp_path):
     ],
 )
 def test_other_templates_answers(row, answers):
-    assert read_answers(row) == answers
+    assert read_answers(row, QUESTIONS) == answers
 
 
 @pytest.mark.parametrize(
@@ -161,7 +162,7 @@ def test_other_templates_answers(row, answers):
     [
         ({"Answer.q1_0.0": "true", "Answer.q1_2.2": "true"}, "several answers: 0 and 2"),
         ({"Answer.q1_2.2": "maybe"}, "neither true nor false"),
-        ({"Answer.q1": "2.5"}, "not a number from 0 to 3"),
+        ({"Answer.q1": "2.5"}, "not one of 0, 1, 2, 3"),
         ({"Answer.taskAnswers": "[" * 9000}, "not valid JSON"),
         ({"Answer.taskAnswers": "[" * 90_000}, "over the limit"),
         ({"Answer.taskAnswers": "[3]"}, "not answered"),
@@ -169,7 +170,7 @@ def test_other_templates_answers(row, answers):
 )
 def test_an_unclear_answer_is_never_guessed(row, reason):
     with pytest.raises(ValueError, match=reason):
-        read_answers(row)
+        read_answers(row, QUESTIONS)
 
 
 def test_a_later_rejection_withdraws_a_rating_until_it_is_approved(tmp_path):

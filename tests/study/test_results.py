@@ -8,9 +8,9 @@ from study_support import command, crowd_rows, import_rows, make_benchmark, make
 from editval import score
 from editval.api import study as api
 from editval.model.human import Exclusion
-from editval.study.design.sample import draw_sample
 from editval.study.folder import read_design
 from editval.study.ratings import read_study_ratings
+from editval.study.sample import draw_sample
 from editval.support.errors import InputError
 
 
@@ -41,7 +41,13 @@ def test_flagged_raters_are_left_out_and_the_rule_is_stated(study):
     assert flags == {"W-careful": [], "W-slipped": [], "W-careless": ["failed checks"], "W-hasty": ["rushed"]}
     assert (painter(results), results["alpha"]) == (1, {"q1": 1, "q2": 1, "q3": 1})
     text = command("results", "--study", study)
-    for said in ("more than a third", "under 3 seconds", "2 of 4 raters, left out", "W-hasty", "16 of its 24 ratings"):
+    for said in (
+        "more than a third",
+        "under 3 seconds",
+        "2 of 4 raters, and left out",
+        "W-hasty",
+        "16 of its 24 ratings",
+    ):
         assert said in text
 
 
@@ -99,7 +105,7 @@ def test_an_unfinished_study_weighs_missing_images_by_their_share(tmp_path):
     for cell in (results["methods"]["painter"]["color"], results["corrected"]["painter"]):
         assert (cell["score"], cell["provisional"]) == (0.875, True)
     assert results["agreement"]["ranking"]["methods"]["painter"]["people"] == 0.875
-    assert "]*" in command("results", "--study", study)
+    assert "0.88§" in command("results", "--study", study)
 
 
 def test_categories_that_wait_for_raters_keep_their_weight_beside_one_with_no_images(tmp_path):

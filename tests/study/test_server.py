@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 
 import httpx2
 import pytest
-from study_support import make_study, serving, shown_task
+from study_support import make_study, serving
 
 from editval.api import study as api
-from editval.study.database import stored_ratings
+from editval.study.database import Database, stored_ratings
 from editval.support.errors import InputError
 
 RATERS, EACH = 50, 8
@@ -23,7 +23,7 @@ RATERS, EACH = 50, 8
 
 def test_fifty_raters_and_a_kill_lose_no_rating(tmp_path):
     """Each rater sends every rating twice, and repeats a request only if it got no reply."""
-    design = make_study(tmp_path, photos=10, raters=20, checks=0)
+    make_study(tmp_path, photos=10, raters=20, checks=0)
     study, names = tmp_path / "study", [f"r{number}" for number in range(RATERS)]
     options = ("--per-rater", EACH, "--invite", ",".join(names))
     acknowledged, halfway, deadline = {}, threading.Event(), time.monotonic() + 240
@@ -45,12 +45,14 @@ def test_fifty_raters_and_a_kill_lose_no_rating(tmp_path):
             answers = tuple(dice.randrange(4) for _ in range(3))
             for _ in range(2):
                 post(f"{home}ratings", {"ticket": turn["ticket"], "answers": answers})
-                acknowledged[name, shown_task(design, turn["images"][1]).id] = answers
+                acknowledged[name, turn["ticket"]] = answers
             if len(acknowledged) >= RATERS * EACH // 2:
                 halfway.set()
 
     def stored():
-        return [((rating.name, rating.item), rating.answers) for rating in stored_ratings(study)]
+        with Database(study) as database, database.transaction(write=False) as db:
+            tickets = {(rater, item): t for rater, item, t in db.execute("SELECT rater, item, ticket FROM assignments")}
+        return [((r.name, tickets[r.rater, r.item]), r.answers) for r in stored_ratings(study)]
 
     with client, ThreadPoolExecutor(RATERS) as threads:
         with serving(study, *options) as (site, links):

@@ -3,9 +3,10 @@ import io
 import re
 
 import pytest
-from study_support import METHODS, finish, make_study
+from study_support import METHODS, finish, make_study, site_task
 
 from editval.study.database import Database
+from editval.study.folder import image_path
 from editval.study.site.app import make_app
 from editval.study.site.pool import Pool
 
@@ -126,12 +127,13 @@ def test_a_prolific_link_without_a_code_is_warned_of(tmp_path, pool, caplog):
 def test_a_lost_picture_is_skipped_until_it_is_put_back(app, join, pool, tmp_path, caplog):
     home, client = join().location, app.test_client()
     address = client.post(f"{home}next").json["images"][1]
-    (tmp_path / "study" / address).rename(tmp_path / "aside.png")
+    file = image_path(tmp_path / "study", site_task(pool, home + address).pictures["edit"])
+    file.rename(tmp_path / "aside.png")
     assert client.get(home + address).status_code == 404
     assert client.post(f"{home}next").json["images"][1] != address
     assert "gone or damaged" in caplog.text
-    assert address.removeprefix("images/") in client.get(f"/owner?token={pool.secret('owner')}").text
-    (tmp_path / "aside.png").rename(tmp_path / "study" / address)
+    assert file.name in client.get(f"/owner?token={pool.secret('owner')}").text
+    (tmp_path / "aside.png").rename(file)
     assert client.get(home + address).status_code == 200
     assert "damaged" not in client.get(f"/owner?token={pool.secret('owner')}").text
 

@@ -31,7 +31,7 @@ def test_reading_it_changes_no_file(study):
 
 def test_it_keeps_its_figures_and_its_rule_once_it_is_rewritten(study):
     before = api.results(study, save_rule=True)
-    assert json.loads((study / "study.json").read_text())["format_version"] == 2
+    assert json.loads((study / "study.json").read_text())["format_version"] == 3
     design = read_design(study)
     import_rows(study, crowd_rows(design, "W", lambda _: (3, 3, 3), {"marked": (0, 0, 0), "ruined": (0, 0, 0)}.get))
     after = api.results(study)
@@ -45,7 +45,7 @@ def test_it_is_served_exported_and_imported_into(study):
     with Database(study) as database:
         pool = Pool(design, database, None)
         client = make_app(study, pool).test_client()
-        *turns, _ = finish(client, client.get(f"/join/{pool.secret('invitation')}").location, design)
+        *turns, _ = finish(client, client.get(f"/join/{pool.secret('invitation')}").location, pool)
     assert len(turns) == api.export(study)["tasks"] == 23
     assert {turn["subject"] for turn in turns if turn["prompt"] == "Replace the cat with a dog"} == {""}
     assert import_rows(study, crowd_rows(design, "W", lambda _: (3, 3, 3), RIGHT.get))["added"] == 23

@@ -1,31 +1,151 @@
 """The human study: create, serve or export, import, and results."""
 
+import math
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlsplit
 
 from editval.api.benchmark import StrPath
-from editval.api.study_create import create, create_from_run
-from editval.api.study_options import changed_rule, check_range, web_address
 from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.methods import scan_methods
+from editval.model.human import HumanSummary, Judged, StudyRatings
+from editval.stats.corrected import ASSUMED_AGREEMENT
+from editval.stats.human import human_summary
+from editval.store import atomic
+from editval.store.consistency import check_run
+from editval.store.runs import read_run
 from editval.study import folder as files
-from editval.study.analysis.overview import (
-    check_csv_replaceable,
-    progress_of,
-    raters_of,
-    ratings_csv,
-)
-from editval.study.database import stored_ratings
-from editval.study.ratings import kept_ratings
+from editval.study import ratings as rating
+from editval.study.create import create_study
+from editval.study.crowd import importing
+from editval.study.crowd.export import export_study, remaining_tasks
+from editval.study.database import overrule_by_name, stored_ratings
+from editval.study.judged import compare_with_run
+from editval.study.sample import Sample, sample_of_folders, sample_of_run
 from editval.support.errors import InputError
-from editval.support.events import log
+from editval.support.events import Progress, log, no_progress
+from editval.vocabulary.templates import read_wording
 
 __all__ = ["create", "create_from_run", "export", "import_results", "overrule", "results", "serve"]
 
 Json = dict[str, Any]
 
 LOCAL_BASE_URL = "http://127.0.0.1:8001"
+MAX_RATERS_PER_ITEM = 1000
+MAX_CHECKS = 10_000
+#: Of a corrected score's 95% interval, in a study that is made from a run.
+USUAL_WIDTH = 0.25
+#: Assumed, not measured: reading a prompt, comparing the pictures and answering.
+SECONDS_PER_RATING = 20
+
+
+class _Plan(NamedTuple):
+    """How a sample is to be rated."""
+
+    raters: int
+    checks: int | None
+    rule: files.Rule
+
+    def check(self, study: Path, per_type: int | None) -> None:
+        _check_range("--per-type", per_type, 1)
+        _check_range("--raters", self.raters, 1, MAX_RATERS_PER_ITEM)
+        _check_range("--checks", self.checks, 0, MAX_CHECKS)
+        files.check_vacant(study)
+
+
+def create(
+    methods: Sequence[StrPath],
+    study: StrPath,
+    benchmark: Benchmark,
+    *,
+    per_type: int | None = 10,
+    raters: int = 3,
+    checks: int | None = None,
+    seed: int = 0,
+    min_seconds: float | None = None,
+    keep_flagged: bool = False,
+    templates: StrPath | None = None,
+    progress: Progress = no_progress,
+) -> Json:
+    """Sample `per_type` edits of each category (None for all), the same for every method, into a new study folder."""
+    if not methods:
+        raise InputError("give at least one method folder, or a run with --run")
+    plan = _Plan(raters, checks, _changed_rule(files.Rule(), keep_flagged, min_seconds))
+    plan.check(Path(study), per_type)
+    scanned = scan_methods(methods, benchmark, read_wording(None if templates is None else Path(templates)))
+    for method in scanned:
+        _check_outside(Path(study), method.folder)
+        for warning in method.warnings[:10]:
+            log.warning(f"{method.name}: {warning}")
+        if method.unmatched:
+            log.warning(f"{method.name}: {len(method.unmatched)} files match no edit; `editval inspect` lists them")
+    return _create(Path(study), sample_of_folders(benchmark, scanned, per_type, seed), plan, progress)
+
+
+def create_from_run(
+    run: StrPath,
+    study: StrPath,
+    *,
+    methods: Sequence[str] = (),
+    width: float = USUAL_WIDTH,
+    per_type: int | None = None,
+    raters: int = 1,
+    checks: int | None = None,
+    seed: int = 0,
+    min_seconds: float | None = None,
+    keep_flagged: bool = False,
+    progress: Progress = no_progress,
+) -> Json:
+    """Make the smallest study whose human-corrected scores should have 95% intervals at most `width` wide.
+
+    `methods` are names in the run, by default all but the controls. `per_type` fixes the sample's size instead.
+    `expected_width` in the result has each method's forecast.
+    """
+    _check_range("--width", width, 0.01, 1)
+    plan = _Plan(raters, checks, _changed_rule(files.Rule(), keep_flagged, min_seconds))
+    plan.check(Path(study), per_type)
+    scored = read_run(Path(run))
+    check_run(scored.manifest, scored.rows, scored.path)
+    for method in scored.manifest.methods:
+        if method.path:
+            _check_outside(Path(study), Path(method.path))
+    sample, widths = sample_of_run(scored, methods, width, per_type, seed)
+    sample.design.run = os.path.relpath(scored.path.resolve(), Path(study).resolve())
+    made = _create(Path(study), sample, plan, progress)
+    if per_type is None and (wider := [name for name, expected in widths.items() if expected > width]):
+        log.warning(
+            f"the run has too few photos for an interval of {width:g} for {', '.join(wider)}; "
+            "rating more of them would narrow it by less than a tenth"
+        )
+    return made | {"run": str(run), "expected_width": widths, "assumed_agreement": ASSUMED_AGREEMENT}
+
+
+def _create(study: Path, sample: Sample, plan: _Plan, progress: Progress) -> Json:
+    design = sample.design
+    design.raters_per_item, design.rule = plan.raters, plan.rule
+    warnings = create_study(study, sample, plan.checks, progress)
+    for warning in warnings:
+        log.warning(warning)
+    ratings = len(design.tasks) * plan.raters
+    return {
+        "format_version": 1,
+        "study": str(study),
+        "methods": list(sample.outputs),
+        "edits": len({item.edit_id for item in design.items}),
+        "population": len(sample.population),
+        "seed": design.seed,
+        "items": len(design.shown_items),
+        "missing": len(design.items) - len(design.shown_items),
+        "checks": len(design.checks),
+        "raters_per_item": plan.raters,
+        "ratings": ratings,
+        "seconds_per_rating": SECONDS_PER_RATING,
+        "estimated_seconds": ratings * SECONDS_PER_RATING,
+        "warnings": warnings,
+    }
 
 
 def serve(
@@ -46,14 +166,14 @@ def serve(
     """
     from editval.study.site.server import serve_study
 
-    check_range("--port", port, 0, 65535)
-    check_range("--per-rater", per_rater, 1)
+    _check_range("--port", port, 0, 65535)
+    _check_range("--per-rater", per_rater, 1)
     if completion_code is not None and not re.fullmatch(r"[\w-]{1,64}", completion_code):
         raise InputError("--completion-code takes the code alone, as in C1A2B3C4, and not Prolific's whole address")
     options = {
         "host": host,
         "port": port,
-        "public_url": web_address("--public-url", public_url) if public_url else None,
+        "public_url": _web_address("--public-url", public_url) if public_url else None,
         "per_rater": per_rater,
         "completion_code": completion_code,
     }
@@ -78,29 +198,25 @@ def export(
 
     With `remaining`, only the items that still need raters. `assignments` in the result says how many, for each batch.
     """
-    from editval.study.crowd.export import export_study, remaining_tasks
-
-    check_range("--batch-size", batch_size, 1)
-    address = web_address("--base-url", LOCAL_BASE_URL if base_url is None else base_url)
+    _check_range("--batch-size", batch_size, 1)
+    address = _web_address("--base-url", LOCAL_BASE_URL if base_url is None else base_url)
     folder = Path(study)
     design = files.read_showable_design(folder)
     lots = remaining_tasks(design, stored_ratings(folder)) if remaining else {design.raters_per_item or 1: design.tasks}
     target = folder / "export" if out is None else Path(out)
-    written = export_study(folder, lots, target, address, batch_size)
+    written = export_study(folder, design, lots, target, address, batch_size)
     if base_url is None and lots:
         log.warning(
             f"with no --base-url the addresses start with {LOCAL_BASE_URL}, which works on this machine only, "
             f"while `python -m http.server 8001 --bind 127.0.0.1` runs in {target}"
         )
-    return {"format_version": 1, **written, "raters_per_item": design.raters_per_item}
+    return {"format_version": 1, **written.model_dump()}
 
 
 def overrule(
     study: StrPath, *, keep: Sequence[str] = (), exclude: Sequence[str] = (), reset: Sequence[str] = ()
 ) -> Json:
     """Count the raters in `keep` and leave out those in `exclude`, whatever the rule says. `reset` undoes either."""
-    from editval.study.overruling import overrule_by_name
-
     folder = Path(study)
     design = files.read_design(folder)
     decisions = [
@@ -109,17 +225,34 @@ def overrule(
     if not decisions:
         raise InputError("name a rater with --keep, --exclude or --reset; `editval study results --json` lists them")
     overrule_by_name(folder, decisions)
-    return {"format_version": 1, "raters": raters_of(design, stored_ratings(folder))}
+    return {"format_version": 1, "raters": _raters_json(rating.assess_raters(design, stored_ratings(folder)))}
 
 
 def import_results(results: Sequence[StrPath], study: StrPath, benchmark: Benchmark | None = None) -> Json:
     """Add results files to a study, or make one from a 2023 study's. Only then is `benchmark` used, if given."""
-    from editval.study.crowd import importing
-
     outcome = importing.import_results([Path(path) for path in results], Path(study), benchmark)
     if outcome.anonymous:
         log.warning(f"{outcome.anonymous} rows name no worker, so raters who fail attention checks cannot be traced")
-    return {"format_version": 1, **vars(outcome), "unplaced": [row._asdict() for row in outcome.unplaced]}
+    return {"format_version": 1, **outcome.model_dump()}
+
+
+class Results(NamedTuple):
+    """What `results` gives, before it becomes JSON."""
+
+    ratings: StudyRatings
+    figures: HumanSummary
+    raters: list[rating.RaterQuality]
+    progress: rating.StudyProgress | None
+    judged: Judged | None
+
+    def as_json(self) -> Json:
+        owners = {"raters": _raters_json(self.raters), "progress": self.progress and self.progress.model_dump()}
+        return {
+            "format_version": 1,
+            **self.figures.as_json(),
+            **owners,
+            **(self.judged.model_dump() if self.judged else {}),
+        }
 
 
 def results(
@@ -135,36 +268,44 @@ def results(
 
     A study that was made from a run is compared with that one, unless another is given.
     """
-    from editval.stats.human import human_summary
-    from editval.store import atomic
+    return read_results(Path(study), run, keep_flagged, min_seconds, save_rule, csv).as_json()
 
-    folder = Path(study)
+
+def read_results(
+    folder: Path,
+    run: StrPath | None,
+    keep_flagged: bool | None,
+    min_seconds: float | None,
+    save_rule: bool,
+    csv: StrPath | None,
+) -> Results:
     design = files.read_design(folder)
-    design.rule = changed_rule(design.rule, keep_flagged, min_seconds)
+    design.rule = _changed_rule(design.rule, keep_flagged, min_seconds)
     if csv is not None:
-        check_csv_replaceable(Path(csv))
-    ratings = stored_ratings(folder)
-    kept = kept_ratings(design, ratings)
-    summary = {"format_version": 1, **human_summary(kept).as_json(), "raters": raters_of(design, ratings)}
-    summary["progress"] = None if design.imported else progress_of(design, ratings)
+        rating.check_csv_replaceable(Path(csv))
+    ratings, judged = stored_ratings(folder), None
+    kept, raters = rating.kept_ratings(design, ratings), rating.assess_raters(design, ratings)
     if run := run or _own_run(folder, design):
-        from editval.store.runs import read_run
-        from editval.study.analysis.judged import compare_with_run
-
-        summary |= compare_with_run(kept, set().union(*design.population.values()), read_run(Path(run)))
+        judged = compare_with_run(kept, set().union(*design.population.values()), read_run(Path(run)))
     if save_rule:
         with files.changing(folder):
             files.write_design(folder, files.read_design(folder).model_copy(update={"rule": design.rule}))
     if csv is not None:
-        atomic.write_bytes(Path(csv), ratings_csv(design, ratings))
+        atomic.write_bytes(Path(csv), rating.ratings_csv(design, ratings))
     if not ratings:
         log.warning("nobody has rated anything yet")
-    elif left_out := sum(not rater["counted"] and rater["overruled"] is None for rater in summary["raters"]):
+    elif left_out := sum(not rater.counted and rater.overruled is None for rater in raters):
         log.warning(
             f"{left_out} of {kept.exclusion.raters} raters are flagged and left out; "
             "--keep-flagged counts them, and `editval study overrule --keep NAME` counts one"
         )
-    return summary
+    return Results(
+        kept, human_summary(kept), raters, None if design.imported else rating.progress_of(design, ratings), judged
+    )
+
+
+def _raters_json(raters: Sequence[rating.RaterQuality]) -> list[Json]:
+    return [{key: value for key, value in rater._asdict().items() if key != "id"} for rater in raters]
 
 
 def _own_run(study: Path, design: files.Design) -> Path | None:
@@ -173,3 +314,34 @@ def _own_run(study: Path, design: files.Design) -> Path | None:
         log.warning(f"the run that the study was made from is no longer at {run}; give it with --run")
         return None
     return run
+
+
+def _check_outside(study: Path, method: Path) -> None:
+    if study.resolve().is_relative_to(method.resolve()):
+        raise InputError(f"{study} is inside the method folder {method}; choose another --study")
+
+
+def _changed_rule(rule: files.Rule, keep_flagged: bool | None, min_seconds: float | None) -> files.Rule:
+    _check_range("--min-seconds", min_seconds, 0, 3600)
+    return files.Rule(
+        exclude=rule.exclude if keep_flagged is None else not keep_flagged,
+        forgive_one_slip=rule.forgive_one_slip,
+        min_seconds=rule.min_seconds if min_seconds is None else min_seconds,
+    )
+
+
+def _check_range(option: str, value: float | None, least: float, most: float = math.inf) -> None:
+    if value is not None and not least <= value <= most:
+        allowed = f"at least {least}" if most == math.inf else f"from {least} to {most}"
+        raise InputError(f"{option} must be {allowed}, not {value}")
+
+
+def _web_address(option: str, url: str) -> str:
+    """Without its last slash, and with nothing in it that could end an HTML attribute."""
+    try:
+        parts = urlsplit(url.strip())
+    except ValueError:
+        parts = urlsplit("")
+    if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:\[\]-]+", parts.netloc) or set("?#") & set(url):
+        raise InputError(f"{option} must be an address like https://example.org/study, with no query, not {url!r}")
+    return f"{parts.scheme}://{parts.netloc}{quote(parts.path, safe='/%').rstrip('/')}"

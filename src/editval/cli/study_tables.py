@@ -2,17 +2,13 @@
 
 import shlex
 from collections.abc import Iterator
-from typing import Any
 
-from rich.console import Console
-
-from editval.cli.console import stdout
-from editval.cli.layout import print_table, printable
-from editval.model.human import QUESTIONS, Exclusion
+from editval.api.study import Json, Results
+from editval.cli.terminal import print_tables, printable, say
+from editval.model.human import QUESTIONS, CorrectedCell, HumanSummary, Judged, Score
 from editval.model.records import Grouping
+from editval.pages.table import Cell, Table, in_sentence
 from editval.support.names import counted, plural
-
-Json = dict[str, Any]
 
 
 def print_created(made: Json) -> None:
@@ -25,130 +21,128 @@ def print_created(made: Json) -> None:
     if len(made["methods"]) > 1:
         print("Names, sizes and formats are hidden from raters. A method's own look, such as a watermark, cannot be.")
     if "expected_width" in made:
-        rows = [[name, f"{width:.2f}", f"± {width / 2:.2f}"] for name, width in made["expected_width"].items()]
+        rows = [[name, width, f"± {width / 2:.2f}"] for name, width in made["expected_width"].items()]
         agreement = f"{made['assumed_agreement']:.0%}"
         title = f"Expected 95% interval of the corrected score, if people agree with up to {agreement} of verdicts"
-        print_table(stdout(), title, ["Method", "Width", "About"], rows)
+        print_tables(Table.of(title, ["Method", "Width", "About"], rows))
     print(f"\nTo host it yourself:    editval study serve --study {folder}")
     print(f"For a crowd platform:   editval study export --study {folder} --base-url URL")
     print(f"Once it is rated:       editval study results --study {folder}")
 
 
-def print_results(summary: Json) -> None:
-    console = stdout()
-    ranked_by, grouping = summary["ranked_by"], Grouping.model_validate(summary["grouping"])
-    titles = {average.key: average.title for average in grouping.averages}
-    titles["overall"] = f"Mean of all {plural(grouping.noun)}"
-    for method, cells in summary["methods"].items():
-        averages = {label: cell for key, label in titles.items() if (cell := summary["standings"][method][key])}
-        rows = [
-            [name, _interval(cell), str(cell["n"]), *(_interval(cell[q.key], "mean", 1) for q in QUESTIONS)]
-            for name, cell in (cells | averages).items()
-        ]
-        title = f"{method}: share of items applied, and mean answers from 0 to 3 [95% interval]"
-        print_table(
-            console, title, [_heading(grouping), "Score", "n", *(question.title for question in QUESTIONS)], rows
-        )
-    rows = [
-        [str(row["rank"] or "-"), method, _interval(row[ranked_by]), str((row[ranked_by] or {"n": "-"})["n"])]
-        for method, row in summary["standings"].items()
-    ]
-    print_table(console, f"Human leaderboard: {titles[ranked_by].lower()}", ["#", "Method", "Score", "n"], rows)
-    if "agreement" in summary:
-        _judge(console, summary, grouping)
-    print_raters(console, summary["raters"])
-    console.print()
-    for note in _notes(summary):
-        console.print(printable(note), soft_wrap=True)
+def print_results(found: Results) -> None:
+    print_tables(*_scores(found.figures), *(_judge(found.judged, found.ratings.grouping) if found.judged else ()))
+    print_raters(found.as_json()["raters"])
+    say("", *_notes(found))
 
 
-def print_raters(console: Console, raters: list[Json]) -> None:
-    """Those who are flagged, or on whom the owner has decided."""
+def print_raters(raters: list[Json]) -> None:
+    """Those who are flagged, on whom the owner has decided, or whom the owner has to pay."""
     rows = [
         [
             rater["name"],
-            str(rater["ratings"]),
+            rater["ratings"],
             f"{rater['checks_failed']} of {rater['checks']}",
-            _number(rater["median_seconds"], 1),
-            " and ".join(rater["flags"]) or "-",
+            Cell(rater["median_seconds"], decimals=1),
+            " and ".join(rater["flags"]) or None,
             ("counted" if rater["counted"] else "left out") + ("" if rater["overruled"] is None else " by the owner"),
         ]
         for rater in raters
         if rater["flags"] or rater["overruled"] is not None
     ]
-    if rows:
-        header = ["Rater", "Items", "Checks failed", "Median seconds", "Flag", "Answers"]
-        print_table(console, "Flagged raters, and the owner's decisions", header, rows)
+    header = ["Rater", "Items", "Checks failed", "Median seconds", "Flag", "Answers"]
+    print_tables(Table.of("Flagged raters, and the owner's decisions", header, rows))
+    for finished, words in ((True, "have finished"), (False, "have not finished")):
+        if names := [rater["name"] for rater in raters if rater["finished"] is finished]:
+            say("", f"Prolific participants who {words}: {', '.join(names)}")
 
 
 def _heading(grouping: Grouping) -> str:
     return "Edit type" if grouping.noun == "type" else "Category"
 
 
-def _number(value: float | None, digits: int = 2) -> str:
-    return "-" if value is None else f"{value:.{digits}f}"
+def _cell(score: Score | None) -> Cell:
+    return (
+        Cell(score.score, score.low, score.high, provisional=getattr(score, "provisional", False)) if score else Cell()
+    )
 
 
-def _interval(cell: Json | None, key: str = "score", digits: int = 2) -> str:
-    if cell is None or cell[key] is None:
-        return "-"
-    mark = "*" if cell.get("provisional") else ""
-    return f"{cell[key]:.{digits}f} [{cell['low']:.{digits}f}, {cell['high']:.{digits}f}]{mark}"
-
-
-def _judge(console: Console, summary: Json, grouping: Grouping) -> None:
-    agreement = summary["agreement"]
-    rows = [
-        [
-            name,
-            _interval(cell, "accuracy"),
-            _number(cell["kappa"]),
-            *(str(count) for count in (cell["n"], cell["applied_by"]["judge_only"], cell["applied_by"]["people_only"])),
+def _scores(figures: HumanSummary) -> Iterator[Table]:
+    titles = {average.key: average.title for average in figures.grouping.averages}
+    titles["overall"] = f"Mean of all {plural(figures.grouping.noun)}"
+    header = [_heading(figures.grouping), "Score", "n", *(question.title for question in QUESTIONS)]
+    for method, cells in figures.methods.items():
+        averages = {title: cell for key, title in titles.items() if (cell := figures.standings[method].cell(key))}
+        rows: list[list[Cell | str | int]] = [
+            [name, _cell(c), c.n, *(Cell(q.mean, q.low, q.high, decimals=1) for q in (c.q1, c.q2, c.q3))]
+            for name, c in (cells | averages).items()
         ]
-        for name, cell in (agreement["types"] | {"All items": agreement["items"]}).items()
-    ]
-    header = [_heading(grouping), "Agreement", "Kappa", "n", "Judge only", "People only"]
-    print_table(console, 'People and the judge on "applied", by item (tied items left out)', header, rows)
-    ranking = agreement["ranking"]
-    rows = [
-        [method, _number(s["people"]), _number(s["judge"]), str(s["n"])] for method, s in ranking["methods"].items()
-    ]
-    title = f"Their ranking of the methods, on the same items: Kendall's tau {_number(ranking['kendall_tau'])}"
-    if len(rows) > 1:
-        print_table(console, title, ["Method", "People", "Judge", "n"], rows)
-    tables = {"over all outputs": summary["corrected"]}
+        yield Table.of(f"{method}: share of items applied, and mean answers from 0 to 3 [95% interval]", header, rows)
+    ranked = {method: standing.cell(figures.ranked_by) for method, standing in figures.standings.items()}
+    title = f"Human leaderboard: {in_sentence(titles[figures.ranked_by])}"
+    board = Table.of(
+        title, ["Method", "Score", "n"], [(name, _cell(c), c.n if c else None) for name, c in ranked.items()]
+    )
+    for row in board.rows:
+        row.rank = figures.standings[row.name].rank
+    yield board
+
+
+def _judge(judged: Judged, grouping: Grouping) -> Iterator[Table]:
+    agreement, ranking = judged.agreement, judged.agreement.ranking
+    cells = (agreement.types | {"All items": agreement.items}).items()
+    if agreement.items.n and agreement.items.accuracy is None:
+        title = "How often the judge grades an edit that people call applied above one that they do not"
+        yield Table.of(title, [_heading(grouping), "AUC", "n"], [(name, c.auc, c.n) for name, c in cells])
+    else:
+        yield Table.of(
+            'People and the judge on "applied", by item (tied items left out)',
+            [_heading(grouping), "Agreement", "Kappa", "n", "Judge only", "People only"],
+            [
+                (
+                    name,
+                    Cell(c.accuracy, c.low, c.high),
+                    c.kappa,
+                    c.n,
+                    c.applied_by["judge_only"],
+                    c.applied_by["people_only"],
+                )
+                for name, c in cells
+            ],
+        )
+    if len(ranking.methods) > 1:
+        yield Table.of(
+            f"Their ranking of the methods, on the same items: Kendall's tau {Cell(ranking.kendall_tau)}",
+            ["Method", "People", "Judge", "n"],
+            [(method, both.people, both.judge, both.n) for method, both in ranking.methods.items()],
+        )
+    tables: dict[str, dict[str, CorrectedCell | None]] = {"over all outputs": dict(judged.corrected)}
     for average in grouping.averages:
-        tables[average.title.lower()] = {m: cell and cell[average.key] for m, cell in summary["corrected"].items()}
-    for title, cells in tables.items():
-        rows = [
-            [method, _interval(c), _interval(c["people_alone"]), _number(c["judge"]), f"{c['n']} of {c['outputs']}"]
-            for method, c in cells.items()
-            if c
-        ]
-        if rows:
-            header = ["Method", "Corrected", "People alone", "Judge alone", "Rated"]
-            print_table(console, f"Human-corrected score: {title}", header, rows)
+        tables[in_sentence(average.title)] = {m: c and c.averages.get(average.key) for m, c in judged.corrected.items()}
+    for title, own in tables.items():
+        yield Table.of(
+            f"Human-corrected score: {title}",
+            ["Method", "Corrected", "People alone", "Judge alone", "Rated"],
+            [(m, _cell(c), _cell(c.people_alone), c.judge, f"{c.n} of {c.outputs}") for m, c in own.items() if c],
+        )
 
 
-def _notes(summary: Json) -> Iterator[str]:
-    if (done := summary["progress"]) and done["ratings"] < done["needed"]:
-        yield f"The study is not finished: it has {done['ratings']} of its {done['needed']} ratings."
-    if summary["provisional"]:
-        yield "* Provisional: some of its items still lack raters."
-    for method, cells in summary["methods"].items():
-        if missing := sum(cell["missing"] for cell in cells.values()):
+def _notes(found: Results) -> Iterator[str]:
+    if (done := found.progress) and done.ratings < done.needed:
+        yield f"The study is not finished: it has {done.ratings} of its {done.needed} ratings."
+    for method, cells in found.figures.methods.items():
+        if missing := sum(cell.missing for cell in cells.values()):
             yield f"{method}: no usable image for {missing} of its items, counted as failures."
-        if unrated := sum(cell["unrated"] for cell in cells.values()):
+        if unrated := sum(cell.unrated for cell in cells.values()):
             yield f"{method}: no rating that counts for {unrated} of its items, left out of n."
-    for method, cell in summary.get("corrected", {}).items():
-        if cell and cell["unrated_types"]:
-            yield f"{method}: the corrected score leaves out {', '.join(cell['unrated_types'])}, which nobody rated."
-        if cell and cell["borrowed_types"]:
-            yield f"{method}: nobody has rated {', '.join(cell['borrowed_types'])} yet; the other ratings stand in."
-    alphas = ", ".join(f"{q.title.lower()} {_number(summary['alpha'][q.key])}" for q in QUESTIONS)
+    for method, cell in found.judged.corrected.items() if found.judged else ():
+        if cell and cell.unrated_types:
+            yield f"{method}: the corrected score leaves out {', '.join(cell.unrated_types)}, which nobody rated."
+        if cell and cell.borrowed_types:
+            yield f"{method}: nobody has rated {', '.join(cell.borrowed_types)} yet; the other ratings stand in."
+    alphas = ", ".join(f"{q.title.lower()} {Cell(found.figures.alpha[q.key])}" for q in QUESTIONS)
     yield f"Krippendorff's alpha (ordinal): {alphas}."
-    exclusion = Exclusion.model_validate(summary["exclusion"])
-    fate = "left out" if exclusion.applied else "counted all the same"
-    yield f"{exclusion.rule} Flagged: {exclusion.flagged} of {counted(exclusion.raters, 'rater')}, {fate}."
+    exclusion = found.ratings.exclusion
+    yield f"{exclusion.rule} {exclusion.outcome}"
     if exclusion.overruling:
         yield f"{exclusion.overruling} So the answers of {counted(exclusion.counted, 'rater')} count."

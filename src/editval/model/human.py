@@ -1,8 +1,8 @@
-"""What a human study hands to reports and submissions: answers per item, and nothing about who gave them."""
+"""A human study's answers, with nothing about who gave them, and its figures. docs/study.md describes the fields."""
 
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Any, Generic, Literal, NamedTuple, Self, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from editval.model.records import EditRecord, Grouping, Record
 from editval.support.names import counted
@@ -11,16 +11,20 @@ RATINGS_FORMAT_VERSION = 2
 #: The lowest answer to q1 that counts as applied: "Adequately applied".
 APPLIED_FROM = 2
 
-Answer = Annotated[int, Field(ge=0, le=3)]
-#: One rater's answers to q1, q2 and q3. q2 is not asked without a main object, and an imported file may lack q3.
-Answers = tuple[Answer, Answer | None, Answer | None]
+Figure = TypeVar("Figure")
+#: One rater's answer to one task: for each question the number of the chosen option, or None if it has no answer.
+Answers = tuple[Annotated[int, Field(ge=0, le=3)] | None, ...]
 
 
 class Question(NamedTuple):
     key: str
     title: str
     text: str
-    options: tuple[str, str, str, str]
+    options: tuple[str, ...]
+    #: What a results file has for each option.
+    values: tuple[str, ...] = ("0", "1", "2", "3")
+    #: Asked only of a task that names a main object.
+    of_subject: bool = False
 
 
 #: The answer scales are those of the EditVal study (Basu et al., 2023), so that scores can be compared with it.
@@ -41,6 +45,7 @@ QUESTIONS = (
             "Most parts are preserved",
             "Other properties of the object are perfectly preserved",
         ),
+        of_subject=True,
     ),
     Question(
         "q3",
@@ -73,7 +78,7 @@ class RatedItem(EditRecord):
         """The raters' majority on "is it applied?", with a tie as one half. None while unrated."""
         if not self.answers:
             return 0.0 if self.missing else None
-        lead = sum(1 if q1 >= APPLIED_FROM else -1 for q1, _, _ in self.answers)
+        lead = sum(1 if q1 >= APPLIED_FROM else -1 for q1, *_ in self.answers if q1 is not None)
         return 1.0 if lead > 0 else 0.0 if lead < 0 else 0.5
 
 
@@ -96,6 +101,16 @@ class Exclusion(Record):
         return self.raters - left_out - self.overruled_excluded
 
     @property
+    def outcome(self) -> str:
+        """How many raters are flagged and what became of their answers, as a sentence."""
+        if not self.flagged:
+            return "No rater is flagged."
+        left_out = self.raters - self.counted - self.overruled_excluded
+        fate = "and left out" if left_out == self.flagged else f"and {left_out} of those left out"
+        flagged = f"{self.flagged} of {counted(self.raters, 'rater')}"
+        return f"Flagged: {flagged}, {fate if left_out else 'but counted all the same'}."
+
+    @property
     def overruling(self) -> str:
         """What the owner decided against the rule, as a sentence. "" if nothing."""
         excluded = self.overruled_excluded + (0 if self.applied else self.upheld)
@@ -104,9 +119,11 @@ class Exclusion(Record):
         return f"The study's owner overruled the rule, and {' and '.join(decisions)}." if decisions else ""
 
 
-class StudyRatings(Record):
-    format: Literal["editval-ratings"] = "editval-ratings"
-    format_version: int = Field(default=RATINGS_FORMAT_VERSION, ge=1, le=RATINGS_FORMAT_VERSION)
+class SampleInfo(Record):
+    """What a study's design and its ratings both say of the sample."""
+
+    format: str
+    format_version: int
     #: The edit list's name and `Benchmark.digest`. A 2023 results file does not say which list it used: both are None.
     benchmark_name: str | None = None
     benchmark_sha256: str | None = None
@@ -115,13 +132,153 @@ class StudyRatings(Record):
     #: By image id, the scene of each photo that is a step in editing one. Such photos are resampled together.
     scenes: dict[str, str] = Field(default_factory=dict)
     grouping: Grouping = Field(default_factory=Grouping)
-    #: Category to the number of edits that the sample was drawn from. Empty when unknown.
-    population: dict[str, int] = Field(default_factory=dict)
     #: For each tag, the ids of the sampled edits that have it.
     tags: dict[str, list[str]] = Field(default_factory=dict)
-    raters_per_item: int | None = None
+    raters_per_item: int | None = Field(default=None, ge=1)
+
+
+class StudyRatings(SampleInfo):
+    format: Literal["editval-ratings"] = "editval-ratings"
+    format_version: int = Field(default=RATINGS_FORMAT_VERSION, ge=1, le=RATINGS_FORMAT_VERSION)
+    #: Category to the number of edits that the sample was drawn from. Empty when unknown.
+    population: dict[str, int] = Field(default_factory=dict)
     exclusion: Exclusion
     items: list[RatedItem]
 
+    @model_validator(mode="after")
+    def _answers_fit_the_questions(self) -> Self:
+        if any(len(given) != len(QUESTIONS) or given[0] is None for item in self.items for given in item.answers):
+            raise ValueError("a rating has an answer to q1, and an answer or null for q2 and q3")
+        return self
+
     def lacks_raters(self, item: RatedItem) -> bool:
         return not item.missing and len(item.answers) < (self.raters_per_item or 1)
+
+
+class Interval(Record):
+    """A 95% interval, clustered by photo, from `n` items."""
+
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+    photos: int = 0
+
+
+class Score(Interval):
+    score: float | None = None
+
+
+class MeanAnswer(Interval):
+    #: Of the items' mean answers to one question, from 0 to 3. None if nobody answered it.
+    mean: float | None = None
+
+
+class HumanCell(Score):
+    """The share of items that most raters call applied. None until someone has rated it."""
+
+    ratings: int
+    #: `missing` of the `n` items have no image, and `unrated` more have no rating that counts.
+    missing: int
+    unrated: int
+    #: Some item still lacks raters, so the figures may change.
+    provisional: bool
+    q1: MeanAnswer
+    q2: MeanAnswer
+    q3: MeanAnswer
+
+
+class _Averaged(Record, Generic[Figure]):
+    #: The benchmark's own, by `Average.key`. In JSON they stand beside the other fields, always with an `average`.
+    averages: dict[str, Figure | None]
+
+    @model_serializer(mode="wrap")
+    def _flat(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields = dump(self)
+        return {"average": None, **fields.pop("averages"), **fields}
+
+
+class Standing(_Averaged[HumanCell]):
+    """A method's averages. Each is None if the method lacks a score for one of its categories."""
+
+    #: The plain mean of all the study's categories.
+    overall: HumanCell | None
+    rank: int | None = None
+
+    def cell(self, key: str) -> HumanCell | None:
+        return self.overall if key == "overall" else self.averages.get(key)
+
+
+class HumanSummary(Record):
+    #: By method, best first, and then by category.
+    methods: dict[str, dict[str, HumanCell]]
+    standings: dict[str, Standing]
+    #: The categories that have items, in column order.
+    types: list[str]
+    grouping: Grouping = Field(default_factory=Grouping)
+    #: The average behind the ranks: "average" or "overall".
+    ranked_by: str
+    items: int
+    ratings: int
+    raters_per_item: int | None
+    provisional: bool
+    exclusion: Exclusion
+    #: Krippendorff's ordinal alpha, by question.
+    alpha: dict[str, float | None]
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+class ItemAgreement(Record):
+    """Of the items on which most raters agree, and the judge has an opinion."""
+
+    n: int
+    ties: int
+    #: How many are called applied by `both`, `judge_only`, `people_only` and `neither`.
+    applied_by: dict[str, int]
+    accuracy: float | None = None
+    low: float | None = None
+    high: float | None = None
+    kappa: float | None = None
+    #: The chance that an item which people call applied outscores one which they do not. It needs no verdict.
+    auc: float | None = None
+
+
+class BothScores(Record):
+    people: float
+    judge: float
+    n: int
+
+
+class RankAgreement(Record):
+    methods: dict[str, BothScores]
+    kendall_tau: float | None
+    spearman_rho: float | None
+
+
+class Agreement(Record):
+    items: ItemAgreement
+    types: dict[str, ItemAgreement]
+    ranking: RankAgreement
+
+
+class CorrectedCell(Score):
+    outputs: int
+    #: The share that the judge calls applied. None unless it gave a verdict on every output.
+    judge: float | None
+    people_alone: Score
+    judge_weight: float
+    provisional: bool
+
+
+class CorrectedMethod(CorrectedCell, _Averaged[CorrectedCell]):
+    types: list[str]
+    unrated_types: list[str]
+    borrowed_types: list[str]
+
+
+class Judged(Record):
+    """A study beside a scored run."""
+
+    agreement: Agreement
+    corrected: dict[str, CorrectedMethod | None]

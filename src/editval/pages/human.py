@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from editval.benchmarks.editval.official import CONTENT_SHA256
-from editval.model.human import QUESTIONS
-from editval.model.human_summary import HumanCell, HumanSummary, MeanAnswer
+from editval.model.human import QUESTIONS, HumanCell, HumanSummary, MeanAnswer
 from editval.model.summary import AVERAGE, OVERALL
 from editval.pages import published
 from editval.pages.table import Cell, Column, Row, Section, Table

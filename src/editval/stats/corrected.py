@@ -2,18 +2,30 @@
 
 This is prediction-powered inference with a tuned weight on the judge (Angelopoulos, Duchi and Zrnic, "PPI++", 2023),
 stratified by category and clustered by photo. docs/human-corrected-score.md has the method and its simulation.
+A sample's size is chosen by simulating studies from the judge's verdicts, with people who overturn some of them.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+import random
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from editval.stats.intervals import ALPHA, Estimate, t_quantile
+from editval.stats.intervals import ALPHA, Estimate, t_quantile, wilson
 
 #: Ratings at the very ends of their range that the variance allows for, so that a lucky sample is not taken as proof.
 _SURPRISES = 2
+#: How often people are assumed to agree with a verdict. The study is what will measure it.
+ASSUMED_AGREEMENT = 0.85
+#: Two ratings are the fewest that show a category's spread.
+FEWEST_A_CATEGORY = 2
+#: A width that the list is too short for is given up at this multiple of what rating everything would give.
+_NEAR_ENOUGH = 1.1
+#: A method with images for less than this share of a category gets a larger draw from it.
+_SPARSE = 0.5
+_TRIALS = 16
 
 
 class Output(NamedTuple):
@@ -110,8 +122,84 @@ class _Terms:
             trials = min(trials, 1.0)
         effective_photos = sum(self.shares.values()) ** 2 / sum(share**2 for share in self.shares.values())  # Kish
         pull = t_quantile(max(effective_photos - 1, 1), ALPHA) ** 2 / trials
-        centre = (value + pull / 2) / (1 + pull)
-        half = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
-        return Estimate(
-            value, max(min(centre - half, value), 0.0), min(max(centre + half, value), 1.0), self.n, self.photos
+        return Estimate(value, *wilson(value, pull), self.n, self.photos)
+
+
+def smallest_quotas(
+    methods: Mapping[str, Sequence[Output]], edits: Mapping[str, int], width: float
+) -> dict[str, dict[str, int]]:
+    """By method, how many of each category's `edits` to draw for an expected interval of at most `width`.
+
+    The methods get equal quotas, so that they can be ranked. One with mostly missing images gets its own.
+    """
+    sparse = [name for name, outputs in methods.items() if any(map(_is_sparse, _coverage(outputs).values()))]
+    shared = _shared_quotas([outputs for name, outputs in methods.items() if name not in sparse], edits, width)
+    return {name: _shared_quotas([own], edits, width) if name in sparse else shared for name, own in methods.items()}
+
+
+def _shared_quotas(methods: Collection[Sequence[Output]], edits: Mapping[str, int], width: float) -> dict[str, int]:
+    # Each further edit goes to the category that is furthest below its share (the Sainte-Laguë method).
+    turns = sorted(
+        (0 if number < FEWEST_A_CATEGORY else (number + 0.5) / count, category)
+        for category, count in edits.items()
+        for number in range(count)
+    )
+
+    def quotas(total: int) -> dict[str, int]:
+        return dict(Counter(category for _, category in turns[:total]))
+
+    def needed(outputs: Sequence[Output], at_least: int) -> int:
+        if (first := expected_width(outputs, quotas(at_least), edits)) <= width:
+            return at_least
+        target = max(width, _NEAR_ENOUGH * expected_width(outputs, edits, edits))
+        if first <= target:
+            return at_least
+        totals = range(at_least + 1, len(turns))
+        return totals.start + bisect_left(
+            totals, True, key=lambda n: expected_width(outputs, quotas(n), edits) <= target
         )
+
+    total = sum(min(count, FEWEST_A_CATEGORY) for count in edits.values())
+    for outputs in methods:
+        total = needed(outputs, total)
+    return quotas(total)
+
+
+def draws(outputs: Sequence[Output], quotas: Mapping[str, int], edits: Mapping[str, int]) -> dict[str, int]:
+    """The edits to draw for one method: the quotas, raised where most of the drawn images would be missing."""
+    return {
+        name: min(round(quotas[name] / share) if _is_sparse(share) else quotas[name], edits[name])
+        for name, share in _coverage(outputs).items()
+    }
+
+
+def expected_width(outputs: Sequence[Output], quotas: Mapping[str, int], edits: Mapping[str, int]) -> float:
+    """The mean width of one method's corrected interval over simulated studies."""
+    places = defaultdict(list)
+    for place, output in enumerate(outputs):
+        places[output.category].append(place)
+    drawn = draws(outputs, quotas, edits)
+    widths = []
+    for trial in range(_TRIALS):
+        dice = random.Random(trial)
+        rated = list(outputs)
+        for category, own in places.items():
+            # The same dice at every size, so that a larger sample contains the smaller one.
+            lots = [(place, dice.random()) for place in dice.sample(own, len(own))]
+            for place, lot in lots[: drawn[category]]:
+                chance = min(max(outputs[place].judge, 1 - ASSUMED_AGREEMENT), ASSUMED_AGREEMENT)
+                rated[place] = outputs[place]._replace(human=None if outputs[place].missing else float(lot < chance))
+        if any(output.human is not None for output in rated):
+            found = corrected_score(rated).corrected
+            widths.append(found.high - found.low)
+    return fmean(widths) if widths else 1.0
+
+
+def _coverage(outputs: Sequence[Output]) -> dict[str, float]:
+    expected = Counter(output.category for output in outputs)
+    present = Counter(output.category for output in outputs if not output.missing)
+    return {name: present[name] / count for name, count in expected.items()}
+
+
+def _is_sparse(coverage: float) -> bool:
+    return 0 < coverage < _SPARSE

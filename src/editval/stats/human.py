@@ -4,10 +4,9 @@ import math
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from editval.model.human import QUESTIONS, RatedItem, StudyRatings
-from editval.model.human_summary import HumanCell, HumanSummary, MeanAnswer, Standing
+from editval.model.human import QUESTIONS, HumanCell, HumanSummary, MeanAnswer, RatedItem, Standing, StudyRatings
 from editval.model.records import Average
 from editval.model.summary import AVERAGE, OVERALL
 from editval.stats.averages import overall
@@ -29,10 +28,6 @@ class _Stratum(NamedTuple):
     def coverage(self) -> float:
         """The share of the items that have an image."""
         return fmean(not item.missing for item in self.items)
-
-
-def summarise_human(ratings: StudyRatings) -> dict[str, Any]:
-    return human_summary(ratings).as_json()
 
 
 def human_summary(ratings: StudyRatings) -> HumanSummary:

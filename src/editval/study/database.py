@@ -1,19 +1,34 @@
 """ratings.sqlite: the raters, their answers, and the site's options and the secrets of its links."""
 
+import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from editval.model.human import Answers
 from editval.support.errors import EditValError, InputError
+from editval.support.names import did_you_mean
 
 DATABASE_FILE = "ratings.sqlite"
 
-_VERSION_1 = (
+SCHEMA_VERSION = 3
+OVERRULE = "UPDATE raters SET overruled = ? WHERE id = ?"
+
+_SETTINGS = "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)"
+_ASSIGNMENTS = """CREATE TABLE assignments (
+    id INTEGER PRIMARY KEY,
+    ticket TEXT,                        -- random on the site, the AssignmentId in a results file
+    rater INTEGER NOT NULL REFERENCES raters,
+    item TEXT NOT NULL,
+    shown_at REAL,
+    answers TEXT,                       -- a JSON list, null until it is rated
+    seconds REAL,
+    lapsed INTEGER NOT NULL DEFAULT 0,  -- the rater has moved on, though a late answer is still taken
+    UNIQUE (rater, item))"""
+_NEW_FILE = (
     "CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     """CREATE TABLE raters (
         id INTEGER PRIMARY KEY,
@@ -23,31 +38,26 @@ _VERSION_1 = (
         prolific_study TEXT,
         prolific_session TEXT,
         finished INTEGER NOT NULL DEFAULT 0,
+        overruled INTEGER,              -- the owner's decision: 1 to count them, 0 to leave them out
         UNIQUE (origin, name))""",
-    """CREATE TABLE assignments (
-        id INTEGER PRIMARY KEY,
-        ticket TEXT,                    -- random on the site, the AssignmentId in a results file
-        rater INTEGER NOT NULL REFERENCES raters,
-        item TEXT NOT NULL,
-        shown_at REAL,
-        q1 INTEGER CHECK (q1 BETWEEN 0 AND 3),  -- null until it is rated
-        q2 INTEGER CHECK (q2 BETWEEN 0 AND 3),
-        q3 INTEGER CHECK (q3 BETWEEN 0 AND 3),
-        seconds REAL,
-        UNIQUE (rater, item))""",
-    "CREATE INDEX open_assignments ON assignments (shown_at) WHERE q1 IS NULL",
     "CREATE TABLE rejections (rater INTEGER, item TEXT, ticket TEXT, PRIMARY KEY (rater, item, ticket))",
+    _ASSIGNMENTS,
+    _SETTINGS,
 )
-_VERSION_2 = (
-    # The owner's decision: 1 to count the rater, 0 to leave them out, and null to follow the rule.
-    "ALTER TABLE raters ADD COLUMN overruled INTEGER",
-    # 1 once the rater has moved on without answering. The row stays, so that a late answer is still taken.
-    "ALTER TABLE assignments ADD COLUMN lapsed INTEGER NOT NULL DEFAULT 0",
-    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+_FROM_VERSION_2 = (
+    "ALTER TABLE assignments RENAME TO older",
+    _ASSIGNMENTS,
+    """INSERT INTO assignments SELECT id, ticket, rater, item, shown_at,
+    '[' || q1 || ', ' || coalesce(q2, 'null') || ', ' || coalesce(q3, 'null') || ']', seconds, lapsed FROM older""",
+    "DROP TABLE older",
 )
-#: The statements that lead to each version from the one before. A new file goes through them all.
-_MIGRATIONS = (_VERSION_1, _VERSION_2)
-SCHEMA_VERSION = len(_MIGRATIONS)
+_FROM_VERSION_1 = (
+    "ALTER TABLE raters ADD overruled INT",
+    "ALTER TABLE assignments ADD lapsed DEFAULT 0",
+    _SETTINGS,
+)
+#: By a file's version, the statements that bring it up to date.
+_UPGRADES = (_NEW_FILE, _FROM_VERSION_1 + _FROM_VERSION_2, _FROM_VERSION_2, ())
 
 
 class Rating(NamedTuple):
@@ -59,6 +69,8 @@ class Rating(NamedTuple):
     seconds: float | None
     #: True if the owner counts this rater whatever the rule says, and False if the owner leaves them out.
     overruled: bool | None = None
+    #: Whether a Prolific participant has reached the end. None for other raters, who may always come back.
+    finished: bool | None = None
 
 
 class Database:
@@ -90,7 +102,7 @@ class Database:
         if version < SCHEMA_VERSION:
             with self.transaction() as db:
                 version = db.execute("PRAGMA user_version").fetchone()[0]  # another process may have been quicker
-                for statement in chain(*_MIGRATIONS[version:]):
+                for statement in _UPGRADES[version]:
                     db.execute(statement)
                 db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
@@ -113,6 +125,11 @@ class Database:
                 self._connection.rollback()
                 raise
 
+    def rows(self, query: str, *values: object) -> list[Any]:
+        """One statement, as a transaction of its own."""
+        with self.transaction(write=not query.startswith("SELECT")) as db:
+            return db.execute(query, values).fetchall()
+
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
@@ -125,16 +142,14 @@ class Database:
 
 def read_ratings(db: sqlite3.Connection, rater: int | None = None) -> list[Rating]:
     """Every rater's, or one's."""
-    query = """SELECT rater, origin, name, item, q1, q2, q3, seconds, overruled
-        FROM assignments JOIN raters ON raters.id = rater WHERE q1 IS NOT NULL"""
-    if rater is None:
-        rows = db.execute(f"{query} ORDER BY rater, assignments.id")
-    else:
-        rows = db.execute(f"{query} AND rater = ?", (rater,))
-    return [
-        Rating(who, origin, name, item, (q1, q2, q3), seconds, None if overruled is None else bool(overruled))
-        for who, origin, name, item, q1, q2, q3, seconds, overruled in rows
-    ]
+    query = f"""SELECT rater, origin, name, item, answers, seconds, overruled, finished
+        FROM assignments JOIN raters ON raters.id = rater
+        WHERE answers IS NOT NULL {"" if rater is None else "AND rater = :rater"} ORDER BY rater, assignments.id"""
+    ratings = []
+    for who, origin, name, item, answers, seconds, overruled, finished in db.execute(query, {"rater": rater}):
+        standing = None if overruled is None else bool(overruled), bool(finished) if origin == "prolific" else None
+        ratings.append(Rating(who, origin, name, item, tuple(json.loads(answers)), seconds, *standing))
+    return ratings
 
 
 def stored_ratings(folder: Path) -> list[Rating]:
@@ -142,3 +157,23 @@ def stored_ratings(folder: Path) -> list[Rating]:
         return []
     with Database(folder, reading=True) as database, database.transaction(write=False) as db:
         return read_ratings(db)
+
+
+def overrule_by_name(folder: Path, decisions: Sequence[tuple[str, bool | None]]) -> None:
+    """All or none. A name that two raters have is given with its origin, as in `prolific:NAME`."""
+    if not (folder / DATABASE_FILE).exists():
+        raise InputError(f"{folder} has no raters yet")
+    with Database(folder) as database, database.transaction() as db:
+        raters = db.execute("SELECT id, origin, name FROM raters").fetchall()
+        decided: dict[int, bool | None] = {}
+        for asked, counted in decisions:
+            found = [(rater, origin) for rater, origin, name in raters if asked in (name, f"{origin}:{name}")]
+            if not found:
+                hint = did_you_mean(asked, (name for _, _, name in raters)) if raters else "it has none yet"
+                raise InputError(f"{folder} has no rater {asked!r}; {hint}")
+            if len(found) > 1:
+                choices = " or ".join(repr(f"{origin}:{asked}") for _, origin in found)
+                raise InputError(f"several raters are called {asked!r}; give {choices}")
+            if decided.setdefault(found[0][0], counted) != counted:
+                raise InputError(f"{asked!r} is given two different decisions")
+            db.execute(OVERRULE, (counted, found[0][0]))

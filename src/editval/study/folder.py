@@ -1,23 +1,30 @@
 """A study folder. study.json is the design and the key to the blinded names; ratings.sqlite has the answers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from contextlib import AbstractContextManager
+from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError
 
-from editval.model.edits import Edit
-from editval.model.records import Grouping, Record, first_problem
+from editval.model.edits import Edit, nested_id
+from editval.model.human import SampleInfo
+from editval.model.records import EditRecord, Record, first_problem
 from editval.store import atomic
 from editval.store.guards import check_ownership, check_version, sole_writer
-from editval.study.migrations import upgrade_design
+from editval.store.migrations import add_instructions
+from editval.study.kinds import ABSOLUTE, SOURCE, CheckKind, Kind
 from editval.support.errors import InputError
+from editval.support.fingerprint import digest_json
+from editval.support.names import fold
 from editval.support.textfiles import read_json
-from editval.vocabulary.what_stays import kept_subject
+from editval.vocabulary.edit_types import BY_EDIT_TYPE
+from editval.vocabulary.what_stays import changes_surroundings, kept_subject
 
 STUDY_FORMAT = "editval-study"
-STUDY_FORMAT_VERSION = 2
+STUDY_FORMAT_VERSION = 3
 DESIGN_FILE = "study.json"
 IMAGES = "images"
 #: Where the images lie until all of them are written.
@@ -26,18 +33,21 @@ MAX_MIB = 512
 
 #: Says nothing of the method, the edit or whether the item is a check. An image's file is its name and ".png".
 BlindName = Annotated[str, Field(pattern=r"^i[0-9a-f]{20}$")]
-#: Only a version 1 study has `marked` checks.
-CheckKind = Literal["unchanged", "marked", "ruined"]
 
 
 class Task(Record):
-    """What a rater is shown. `id` also names the edited image. An imported study has no images and no `source`."""
+    """What a rater is shown."""
 
     id: BlindName
-    source: BlindName | None = None
+    #: By place, the inputs and then the outputs. A missing item has none, nor has a study that was imported.
+    pictures: dict[Annotated[str, Field(pattern=r"^[a-z0-9_]+$")], BlindName] = Field(default_factory=dict)
     prompt: str = ""
     #: The main object that the second question is about. Without one, that question is not asked.
     subject: str = ""
+
+    def suits(self, check: CheckKind) -> bool:
+        """Whether a careful rater could not defend a failing answer, if this were made such a check."""
+        return True
 
 
 class Item(Task):
@@ -60,6 +70,16 @@ class Item(Task):
         meaning = (self.class_name, self.edit_type, self.image_id, self.to, self.from_state)
         return Edit(*meaning, id=self.edit_id, instruction=self.prompt, category=self.category)
 
+    @property
+    def cells(self) -> list[str]:
+        """Under the kind's `columns`."""
+        return [self.method, *self.edit.key, self.variant]
+
+    def suits(self, check: CheckKind) -> bool:
+        if check == "ruined":
+            return not changes_surroundings(self.edit)
+        return not (self.subject and fold(self.to) == fold(self.from_state))
+
     @classmethod
     def of(cls, edit: Edit, **others: Any) -> Self:
         same = ("category", "class_name", "edit_type", "image_id", "from_state", "to")
@@ -69,6 +89,12 @@ class Item(Task):
 
 class Check(Task):
     kind: CheckKind
+    #: Its `pictures` are a real task's, and one is swapped as it is shown. Before version 3 that one was stored.
+    drawn: bool = False
+
+    @classmethod
+    def like(cls, task: Task, kind: CheckKind, name: str) -> Self:
+        return cls(id=name, pictures=task.pictures, prompt=task.prompt, subject=task.subject, kind=kind, drawn=True)
 
 
 class Rule(Record):
@@ -79,30 +105,26 @@ class Rule(Record):
     min_seconds: float = Field(default=3.0, ge=0)
 
 
-class Design(Record):
+class Design(SampleInfo):
     format: Literal["editval-study"] = "editval-study"
     format_version: int = STUDY_FORMAT_VERSION
     #: True for a study that was recovered from 2023 results files.
     imported: bool = False
-    benchmark_name: str | None = None
-    benchmark_sha256: str | None = None
-    photos: dict[str, str] = Field(default_factory=dict)
-    #: By image id, the scene of each photo that is a step in editing one. Such photos are resampled together.
-    scenes: dict[str, str] = Field(default_factory=dict)
-    grouping: Grouping = Field(default_factory=Grouping)
     #: By category, the ids of the edits that the sample was drawn from.
     population: dict[str, list[str]] = Field(default_factory=dict)
-    #: For each tag, the ids of the sampled edits that have it.
-    tags: dict[str, list[str]] = Field(default_factory=dict)
     #: The run that the study was made from, relative to the study's folder.
     run: str | None = None
     seed: int | None = None
     per_type: int | None = None
     prompts_version: int | None = None
-    raters_per_item: int | None = Field(default=None, ge=1)
     rule: Rule = Field(default_factory=Rule)
     items: list[Item] = Field(default_factory=list)
+    #: Those of a crowd platform. On the site each rater meets as many, but others.
     checks: list[Check] = Field(default_factory=list)
+
+    @property
+    def kind(self) -> Kind:
+        return ABSOLUTE
 
     @property
     def shown_items(self) -> list[Item]:
@@ -110,17 +132,48 @@ class Design(Record):
 
     @property
     def tasks(self) -> list[Task]:
-        """Everything that raters see, in the order of the blinded names, which is a shuffled one."""
+        """The items and checks in the order of their names, which is a shuffled one."""
         return sorted([*self.shown_items, *self.checks], key=lambda task: task.id)
 
     @property
     def image_names(self) -> list[str]:
-        return sorted({name for task in self.tasks if task.source for name in (task.source, task.id)})
+        return sorted({name for task in self.tasks for name in task.pictures.values()})
+
+    @property
+    def places(self) -> dict[str, str]:
+        """The caption of every place that a task has a picture in."""
+        inputs = max((sum(place.startswith(SOURCE) for place in task.pictures) for task in self.items), default=1)
+        more = {f"{SOURCE}{number}": f"Input {number}" for number in range(2, inputs + 1)}
+        return {SOURCE: "Original", **more, **self.kind.outputs}
+
+    @cached_property
+    def possible_checks(self) -> dict[CheckKind, list[Check]]:
+        """A check of each kind for every task that suits it: shuffled, with one of each edit before a second of any."""
+        possible: dict[CheckKind, list[Check]] = {}
+        shuffled = sorted(self.shown_items, key=lambda task: task.id)
+        for kind in self.kind.drawn_checks:
+            by_edit = defaultdict(list)
+            for task in [task for task in shuffled if task.suits(kind)] or shuffled:
+                by_edit[task.edit_id].append(Check.like(task, kind, blind_name(task.id, kind)))
+            edits = list(by_edit.values())[:: -1 if possible else 1]  # the two kinds start from opposite ends
+            possible[kind] = [check for turn in zip_longest(*edits) for check in turn if check]
+        return possible
+
+    @cached_property
+    def check_by_id(self) -> dict[str, Check]:
+        drawn = self.possible_checks.values() if self.checks else ()
+        return {check.id: check for own in (self.checks, *drawn) for check in own}
+
+    def draw_checks(self, count: int, lot: int = 0) -> list[Check]:
+        """Equally many of each kind. Lots share no check for as long as the study has tasks to make others of."""
+        kinds = list(self.possible_checks.values())
+        turns = (divmod(number, len(kinds)) for number in range(lot * count, (lot + 1) * count))
+        return [kinds[kind][turn % len(kinds[kind])] for turn, kind in turns]
 
 
-def blind_name(digest: str) -> str:
+def blind_name(*parts: object) -> str:
     """The leading letter keeps a spreadsheet from reading the name as a number."""
-    return f"i{digest[:20]}"
+    return f"i{digest_json(parts)[:20]}"
 
 
 def image_path(folder: Path, name: str) -> Path:
@@ -138,11 +191,40 @@ def read_design(folder: Path) -> Design:
         raise InputError(f"{path} is not the design of an editval study")
     check_version(data, STUDY_FORMAT_VERSION, path)
     try:
-        return Design.model_validate(upgrade_design(data))
+        return Design.model_validate(_upgraded(data))
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from error
-    except (TypeError, ValueError, KeyError) as error:
-        raise InputError(f"{path} is not a whole study of format version 1: {error!r}") from error
+    except (TypeError, ValueError, KeyError, AttributeError) as error:
+        raise InputError(
+            f"{path} is not a whole study of format version {data['format_version']}: {error!r}"
+        ) from error
+
+
+def _upgraded(stored: dict[str, Any]) -> dict[str, Any]:
+    """Before version 3 a task had one `source`, and its id named its edited picture."""
+    if stored["format_version"] == 1:
+        stored = _from_version_1(stored)
+    if stored["format_version"] < 3:
+        for task in (*stored.get("items", ()), *stored.get("checks", ())):
+            if task.get("source") and not task.get("missing"):
+                task["pictures"] = {SOURCE: task["source"], "edit": task["id"]}
+    return stored | {"format_version": STUDY_FORMAT_VERSION}
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """It knew nested lists only. It forgave no failed check, and keeps that rule so that it keeps its scores."""
+    population, subjects = defaultdict(list), {}
+    for class_name, edit_type, image_id, to in stored.get("population", ()):
+        population[edit_type].append(nested_id((class_name, edit_type, image_id, to)))
+    for item in stored.get("items", ()):
+        record = EditRecord.model_validate({**item, "id": ""})
+        add_instructions([record])
+        item |= {"edit_id": record.id, "category": record.category, "prompt": item.get("prompt") or record.instruction}
+        item["subject"] = subjects[item.get("source"), item["prompt"]] = kept_subject(record.edit)
+    for check in stored.get("checks", ()):
+        check["subject"] = subjects.get((check["source"], check["prompt"]), check["subject"])
+    rule = {**stored.get("rule", {}), "forgive_one_slip": False}
+    return stored | {"grouping": BY_EDIT_TYPE, "population": population, "rule": rule}
 
 
 def read_showable_design(folder: Path) -> Design:
@@ -179,8 +261,6 @@ def _check_reachable(folder: Path) -> None:
         raise InputError(f"cannot reach the study {folder}: {error.strerror}") from error
 
 
-@contextmanager
-def changing(folder: Path) -> Iterator[None]:
+def changing(folder: Path) -> AbstractContextManager[None]:
     """Hold the design for one writer. Ratings need no such lock."""
-    with sole_writer(folder, patience=30):
-        yield
+    return sole_writer(folder, patience=30)

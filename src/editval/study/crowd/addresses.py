@@ -7,11 +7,10 @@ from urllib.parse import unquote_plus, urlsplit
 
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.editval.layouts import NestedLayout
-from editval.benchmarks.layout import variant_name
 from editval.model.edits import Edit
+from editval.model.variants import variant_name
 from editval.study.folder import Item, blind_name
 from editval.support.errors import InputError
-from editval.support.fingerprint import digest_json
 from editval.support.names import fold, fold_id
 from editval.vocabulary.edit_types import EDIT_TYPES
 from editval.vocabulary.prompts import prompts_for
@@ -38,6 +37,7 @@ class Recovery:
     """With an edit list, edits are spelt as it spells them. Without one, the address and the prompt must do."""
 
     def __init__(self, benchmark: Benchmark | None) -> None:
+        self.found: dict[str, Item] = {}
         if benchmark and not all(edit.is_nested for edit in benchmark.all_edits):
             raise InputError(
                 f"{benchmark.name} is a table, and a 2023 study's addresses name the edits of a nested list. "
@@ -47,6 +47,8 @@ class Recovery:
 
     def item(self, address: str, prompt: str, class_name: str) -> Item:
         """Raises `ValueError` with the reason."""
+        if re.search(r"\bi[0-9a-f]{20}\.png", address):
+            raise ValueError("the image is from `editval study export`; give that study's folder as --study")
         parts = address_parts(address)
         if len(parts) < 4 or fold(parts[-3]) not in _TYPES:
             raise ValueError(f"{'/'.join(parts[-4:])[:120]!r} does not end in {_SHAPE}")
@@ -61,7 +63,8 @@ class Recovery:
             edit = Edit(class_name, edit_type, image_id, to)
         identity = [method, edit_type, fold_id(image_id), variant_name(rest)]  # one image, however it is described
         edit = replace(edit, instruction=prompt or edit.instruction or prompts_for(edit).instruction)
-        return Item.of(edit, id=blind_name(digest_json(identity)), method=method, variant=variant)
+        name = blind_name(*identity)
+        return self.found.setdefault(name, Item.of(edit, id=name, method=method, variant=variant))
 
 
 def _after(text: str, head: str) -> str:

@@ -1,16 +1,14 @@
-"""The three answers in a row of a crowd platform's results file, in any of the shapes that templates give them."""
+"""The answers in a row of a crowd platform's results file, in any of the shapes that templates give them."""
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from editval.model.human import QUESTIONS, Answers
+from editval.model.human import Answers, Question
 from editval.support.names import fold
 
 MAX_JSON_CHARACTERS = 20_000
 
-_FIELD = re.compile(r"(q[123])(?:[_.\s]([0-3])(?:[_.\s]\w+)?)?", re.IGNORECASE)
 _COLUMN = re.compile(r"answer[\W_]+(.+)", re.IGNORECASE)
 _NUMBER = re.compile(r"'?\+?0*([0-3])(?:[.,]0*)?(?:e[+-]?0+)?", re.IGNORECASE)
 # A spreadsheet saves true and false in the language of its menus.
@@ -19,32 +17,32 @@ _TRUE |= {"sann", "tosi", "prawda", "pravda", "igaz", "doğru", "истина"}
 _FALSE = {"", "false", "off", "no", "n", "f", "falsch", "faux", "falso", "onwaar", "falskt", "falsk", "usann"}
 _FALSE |= {"epätosi", "fałsz", "nepravda", "hamis", "yanlış", "yanliş", "ложь"}
 _ABSENT = {"", "{}", "na", "n/a", "nan", "null", "none", "-"}
-_LABELS = {question.key: {fold(text): n for n, text in enumerate(question.options)} for question in QUESTIONS}
 
 
-def is_answer_column(column: str) -> bool:
+def is_answer_column(column: str, questions: Sequence[Question]) -> bool:
     name = _field_name(column)
-    return fold(name) == "taskanswers" or bool(_FIELD.fullmatch(name))
+    return fold(name) == "taskanswers" or any(_match(question, name) for question in questions)
 
 
-def read_answers(row: Mapping[str, str]) -> Answers:
-    """Raises `ValueError` with the reason when q1 is unanswered, or any answer is unclear."""
-    given: dict[str, set[int]] = defaultdict(set)
-    for name, value in _fields(row):
-        field = _FIELD.fullmatch(name)
-        if field and value.casefold() not in _ABSENT:
-            question = field[1].lower()
-            if field[2] is None:
-                given[question].add(_value(question, value))
-            elif _is_ticked(name, value):
-                given[question].add(int(field[2]))
-    for question, answers in given.items():
-        if len(answers) > 1:
-            raise ValueError(f"{question} has several answers: {' and '.join(map(str, sorted(answers)))}")
-    q1, q2, q3 = (next(iter(given[question.key]), None) for question in QUESTIONS)
-    if q1 is None:
-        raise ValueError("q1 is not answered")
-    return q1, q2, q3
+def read_answers(row: Mapping[str, str], questions: Sequence[Question]) -> Answers:
+    """Raises `ValueError` with the reason when the first question is unanswered, or any answer is unclear."""
+    filled = [(name, value) for name, value in _fields(row) if value.casefold() not in _ABSENT]
+    answers = []
+    for question in questions:
+        fields = ((field, value) for name, value in filled if (field := _match(question, name)))
+        given = {_option(question, f[1] or value) for f, value in fields if not f[1] or _is_ticked(f[0], value)}
+        if len(given) > 1:
+            listed = " and ".join(question.values[number] for number in sorted(given))
+            raise ValueError(f"{question.key} has several answers: {listed}")
+        answers.append(next(iter(given), None))
+    if answers[0] is None:
+        raise ValueError(f"{questions[0].key} is not answered")
+    return tuple(answers)
+
+
+def _match(question: Question, name: str) -> re.Match[str] | None:
+    """A field is the question's own, as `q1`, or an option's tick, as `q1_2.2`."""
+    return re.fullmatch(rf"(?i){question.key}(?:[_.\s]({'|'.join(question.values)})(?:[_.\s]\w+)?)?", name)
 
 
 def _field_name(column: str) -> str:
@@ -56,9 +54,9 @@ def _fields(row: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """The JSON shape is flattened to the names that its columns would have: `q1_2.2`."""
     for column, cell in row.items():
         name = _field_name(column)
-        if name[:1] in ("q", "Q"):
+        if fold(name) != "taskanswers":
             yield name, cell
-        elif fold(name) == "taskanswers" and cell.casefold() not in _ABSENT:
+        elif cell.casefold() not in _ABSENT:
             for form in _forms(cell):
                 for key, value in form.items():
                     if isinstance(value, dict):
@@ -86,9 +84,10 @@ def _is_ticked(name: str, value: str) -> bool:
     raise ValueError(f"{name} is {value[:40]!r}, which is neither true nor false")
 
 
-def _value(question: str, value: str) -> int:
-    if number := _NUMBER.fullmatch(value):
-        return int(number[1])
-    if fold(value) in _LABELS[question]:
-        return _LABELS[question][fold(value)]
-    raise ValueError(f"{question} is {value[:40]!r}, not a number from 0 to 3")
+def _option(question: Question, value: str) -> int:
+    word = number[1] if (number := _NUMBER.fullmatch(value)) else value.lower()
+    if word in question.values:
+        return question.values.index(word)
+    if fold(value) in (labels := list(map(fold, question.options))):
+        return labels.index(fold(value))
+    raise ValueError(f"{question.key} is {value[:40]!r}, not one of {', '.join(question.values)}")

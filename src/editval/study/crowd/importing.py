@@ -1,57 +1,62 @@
 """Reading crowd platforms' results files into a study."""
 
 import html
+import json
 import re
 import sqlite3
+from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
+
+from pydantic import Field
 
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.photos import find_photos
 from editval.model.human import Answers
+from editval.model.records import Record
 from editval.study import folder as files
 from editval.study.crowd.addresses import Recovery, address_parts
 from editval.study.crowd.answers import is_answer_column, read_answers
 from editval.study.database import Database
-from editval.study.folder import Design, Item
+from editval.study.folder import Design, Item, Task
 from editval.support.csvfile import Row, read_table
 from editval.support.errors import InputError
 from editval.support.fingerprint import digest_file, digest_json
 from editval.support.names import fold
 from editval.vocabulary.edit_types import BY_EDIT_TYPE
 
-_ADDRESS, _PROMPT, _CLASS = "Input.url_edit", "Input.prompt", "Input.class_name"
+_PROMPT, _CLASS = "Input.prompt", "Input.class_name"
 _WORKER, _USERNAME, _TICKET = "WorkerId", "Turkle.Username", "AssignmentId"
 _STATUS, _REJECT, _SECONDS = "AssignmentStatus", "Reject", "WorkTimeInSeconds"
 _OPTIONAL = (_PROMPT, _CLASS, _WORKER, _USERNAME, _TICKET, _STATUS, _REJECT, _SECONDS)
-_ALIASES = {"url_edit": _ADDRESS, "prompt": _PROMPT, "class_name": _CLASS}
 _NO_MARK = {"", "0", "false", "no", "na", "nan", "null", "none"}
 
 
-class Unplaced(NamedTuple):
+class Unplaced(Record):
     file: str
     line: int
     reason: str
 
 
-@dataclass
-class Imported:
+class Imported(Record):
     """What became of the rows. Each is counted once."""
 
     added: int = 0
     already_there: int = 0
     rejected: int = 0
-    unplaced: list[Unplaced] = field(default_factory=list)
+    unplaced: list[Unplaced] = Field(default_factory=list)
     #: Ratings of an earlier import that these files reject.
     withdrawn: int = 0
     #: Rows that name no worker. Each is taken as a rater of its own.
     anonymous: int = 0
     created: bool = False
+
+    def leave(self, file: str, line: int, reason: str) -> None:
+        insort(self.unplaced, Unplaced(file=file, line=line, reason=reason), key=lambda row: (row.file, row.line))
 
 
 class _Entry(NamedTuple):
@@ -77,56 +82,38 @@ def import_results(paths: Sequence[Path], folder: Path, benchmark: Benchmark | N
     if outcome.created:
         files.check_vacant(folder)
     design = Design(imported=True, grouping=BY_EDIT_TYPE) if outcome.created else files.read_design(folder)
-    found: dict[str, Item] = {}
-    place = _recovering(benchmark, found) if design.imported else _looking_up(design)
-    entries = [entry for path in paths for entry in _read(path, place, outcome)]
-    outcome.unplaced.sort()
+    recovery, known = Recovery(benchmark if design.imported else None), {task.id: task for task in design.tasks}
+    recover = cache(recovery.item)
+
+    def place(address: str, row: Row) -> Task:
+        if design.imported:
+            return recover(address, html.unescape(row.get(_PROMPT, "")), row.get(_CLASS, ""))
+        if (name := address_parts(address)[-1].lower()) not in known:
+            raise ValueError(f"{name[:80]!r} is not an edited image of this study")
+        return known[name]
+
+    entries = [entry for path in paths for entry in _read(path, design, place, outcome)]
     if not entries:
         raise InputError(_nothing_placed(paths, outcome))
     with files.changing(folder):
         if design.imported:
             used = {entry.item for entry in entries if entry.answers is not None}
-            _extend(folder, [item for item in found.values() if item.id in used], benchmark)
+            _extend(folder, [item for item in recovery.found.values() if item.id in used], benchmark)
         refused = {entry.assignment for entry in entries if entry.answers is None}
         with Database(folder) as database, database.transaction() as db:
             for entry in sorted(entries, key=lambda entry: entry.assignment not in refused):
                 _store(db, entry._replace(answers=None) if entry.assignment in refused else entry, outcome)
-    outcome.unplaced.sort()
     return outcome
 
 
-def _looking_up(design: Design) -> Callable[[Row], str]:
-    known = {task.id for task in design.tasks}
-
-    def place(row: Row) -> str:
-        name = address_parts(row[_ADDRESS])[-1]
-        if name.lower() not in known:
-            raise ValueError(f"{name[:80]!r} is not an edited image of this study")
-        return name.lower()
-
-    return place
-
-
-def _recovering(benchmark: Benchmark | None, found: dict[str, Item]) -> Callable[[Row], str]:
-    recover = cache(Recovery(benchmark).item)
-
-    def place(row: Row) -> str:
-        if re.search(r"\bi[0-9a-f]{20}\.png", row[_ADDRESS]):
-            raise ValueError("the image is from `editval study export`; give that study's folder as --study")
-        item = recover(row[_ADDRESS], html.unescape(row.get(_PROMPT, "")), row.get(_CLASS, ""))
-        return found.setdefault(item.id, item).id
-
-    return place
-
-
-def _read(path: Path, place: Callable[[Row], str], outcome: Imported) -> list[_Entry]:
-    def unplaced(line: int, reason: str) -> None:
-        outcome.unplaced.append(Unplaced(str(path), line, reason))
-
-    rows = read_table(path, [_ADDRESS], _OPTIONAL, aliases=_ALIASES, on_bad_row=unplaced)
-    if rows and not any(map(is_answer_column, rows[0])):
+def _read(path: Path, design: Design, place: Callable[[str, Row], Task], outcome: Imported) -> list[_Entry]:
+    questions, unplaced = design.kind.questions, partial(outcome.leave, str(path))
+    address = f"Input.url_{next(iter(design.kind.outputs))}"
+    aliases = {name.removeprefix("Input."): name for name in (address, _PROMPT, _CLASS)}
+    rows = read_table(path, [address], _OPTIONAL, aliases=aliases, on_bad_row=unplaced)
+    if rows and not any(is_answer_column(column, questions) for column in rows[0]):
         raise InputError(
-            f"{path} has no answers: no column like Answer.q1, Answer.q1_2.2 or Answer.taskAnswers. "
+            f"{path} has no answers: no column like Answer.{questions[0].key} or Answer.taskAnswers. "
             "Import the results that the platform gives back, not the batch that it was given"
         )
     entries = []
@@ -135,8 +122,8 @@ def _read(path: Path, place: Callable[[Row], str], outcome: Imported) -> list[_E
         status = fold(row.get(_STATUS, ""))
         rejected = status.startswith("reject") or (status != "approved" and fold(row.get(_REJECT, "")) not in _NO_MARK)
         try:
-            item = place(row)
-            answers = None if rejected else read_answers(row)
+            item = place(row[address], row).id
+            answers = None if rejected else read_answers(row, questions)
         except ValueError as error:
             if rejected:
                 outcome.rejected += 1
@@ -210,15 +197,13 @@ def _store(db: sqlite3.Connection, entry: _Entry, outcome: Imported) -> None:
     elif db.execute(f"SELECT 1 FROM rejections WHERE {same}", key).fetchone():
         outcome.rejected += 1
         return
-    earlier = db.execute("SELECT q1, q2, q3 FROM assignments WHERE rater = ? AND item = ?", key[:2]).fetchone()
+    earlier = db.execute("SELECT answers FROM assignments WHERE rater = ? AND item = ?", key[:2]).fetchone()
     if earlier is None:
-        db.execute(
-            "INSERT INTO assignments (rater, item, ticket, q1, q2, q3, seconds) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (*key, *entry.answers, entry.seconds),
-        )
+        adding = "INSERT INTO assignments (rater, item, ticket, answers, seconds) VALUES (?, ?, ?, ?, ?)"
+        db.execute(adding, (*key, json.dumps(entry.answers), entry.seconds))
         outcome.added += 1
-    elif earlier == entry.answers:
+    elif tuple(json.loads(earlier[0])) == entry.answers:
         outcome.already_there += 1
     else:
         reason = f"{entry.worker[:40]!r} has already rated this image, with other answers; the first ones are kept"
-        outcome.unplaced.append(Unplaced(entry.file, entry.line, reason))
+        outcome.leave(entry.file, entry.line, reason)

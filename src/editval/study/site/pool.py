@@ -1,23 +1,28 @@
 """Who rates what on the site. Each call is one transaction, so what it returns is already on disk."""
 
+import hashlib
+import json
 import secrets
 import sqlite3
 import time
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from collections.abc import Set as AbstractSet
+from itertools import count
 from typing import NamedTuple
 
 from editval.model.human import Answers
-from editval.study.database import Database, Rating, read_ratings
-from editval.study.folder import Design, Task
-from editval.study.overruling import overrule
-from editval.study.quality import assess_raters
-from editval.study.site.order import random_key, with_checks
+from editval.study.database import OVERRULE, Database, Rating, read_ratings
+from editval.study.folder import Check, Design, Task
+from editval.study.ratings import EARLY_CHECKS, ITEMS_PER_CHECK, assess_raters
 
 #: An item that is not answered in this time is offered to other raters.
 HOLD_SECONDS = 600
 MAX_RATERS = 100_000
+#: The first checks lie anywhere in so many of a rater's first screens.
+EARLY_SCREENS = 8
+_ITEMS_BEFORE_THE_NEXT = 6
+_RATED = "SELECT ticket, item, answers FROM assignments WHERE rater = ? AND answers IS NOT NULL ORDER BY id"
 
 
 class Rater(NamedTuple):
@@ -49,16 +54,16 @@ class Pool:
         self.per_rater = per_rater
         self._database = database
         self._clock = clock
-        self._tasks = {task.id: task for task in design.tasks}
-        self._items = {item.id for item in design.shown_items}
+        self._items = {item.id: item for item in design.shown_items}
+        self._tasks: dict[str, Task] = {**self._items, **design.check_by_id}
+        self._key = self.secret("order")
         self._excluded: set[int] = set()
         self._data_version = None
 
     def secret(self, name: str) -> str:
         """Made on first use and then kept, so that links outlive a restart."""
-        with self._database.transaction() as db:
-            db.execute("INSERT OR IGNORE INTO secrets VALUES (?, ?)", (name, secrets.token_hex(16)))
-            return str(db.execute("SELECT value FROM secrets WHERE name = ?", (name,)).fetchone()[0])
+        self._database.rows("INSERT OR IGNORE INTO secrets VALUES (?, ?)", name, secrets.token_hex(16))
+        return str(self._database.rows("SELECT value FROM secrets WHERE name = ?", name)[0][0])
 
     def admit(self, origin: str, name: str = "", study: str | None = None, session: str | None = None) -> Rater | None:
         """The rater of that name, made if new; with no name, always a new one. None past `MAX_RATERS`."""
@@ -92,7 +97,7 @@ class Pool:
 
     def overrule(self, rater: int, counted: bool | None) -> None:
         with self._database.transaction() as db:
-            overrule(db, rater, counted)
+            db.execute(OVERRULE, (counted, rater))
             self._data_version = None
 
     def ratings(self) -> list[Rating]:
@@ -100,32 +105,41 @@ class Pool:
             return read_ratings(db)
 
     def rated_count(self, rater: Rater) -> int:
-        with self._database.transaction(write=False) as db:
-            return len(_rated(db, rater))
+        return len(self._database.rows(_RATED, rater.id))
+
+    def alias(self, rater: Rater, task: Task) -> str:
+        """What this rater alone knows the task by, so that no name comes up for two raters."""
+        return f"{random_key(self._key + rater.secret, f'name {task.id}'):016x}"
+
+    def task_called(self, rater: Rater, alias: str) -> Task | None:
+        tasks = (*self._items.values(), *self._checks(rater))
+        return next((task for task in tasks if self.alias(rater, task) == alias), None)
+
+    def _checks(self, rater: Rater) -> list[Check]:
+        """A study of an earlier format keeps those that it has pictures of."""
+        checks = self.design.checks
+        if checks and checks[0].drawn:
+            checks = self.design.draw_checks(len(checks), lot=rater.id)
+        return list({check.id: check for check in checks}.values())
 
     def task_of(self, rater: Rater, ticket: str) -> Task | None:
-        with self._database.transaction(write=False) as db:
-            row = db.execute(
-                "SELECT item FROM assignments WHERE rater = ? AND ticket = ?", (rater.id, ticket)
-            ).fetchone()
-        return self._tasks[row[0]] if row else None
+        rows = self._database.rows("SELECT item FROM assignments WHERE rater = ? AND ticket = ?", rater.id, ticket)
+        return self._tasks[rows[0][0]] if rows else None
 
     def next_turn(self, rater: Rater, lost_images: AbstractSet[str] = frozenset()) -> Turn:
         """The rater's unanswered item if they have one, else a new one, which is then held for them."""
-        withheld = {key for key, task in self._tasks.items() if key in lost_images or task.source in lost_images}
+        withheld = {key for key, task in self._tasks.items() if lost_images and lost_images & {*task.pictures.values()}}
         with self._database.transaction() as db:
-            rated, now = _rated(db, rater), self._clock()
+            rated, now = [item for _, item, _ in db.execute(_RATED, (rater.id,))], self._clock()
             wanted = [] if rater.finished else [item for item in self._wanted(db, rater, rated) if item not in withheld]
             plan = [] if rater.finished else self._plan(rater, rated, wanted, withheld)
-            unanswered = "rater = ? AND q1 IS NULL AND NOT lapsed"
-            held = db.execute(
-                f"SELECT ticket, item, shown_at FROM assignments WHERE {unanswered}", (rater.id,)
-            ).fetchone()
+            unanswered = "assignments WHERE rater = ? AND answers IS NULL AND NOT lapsed"
+            held = db.execute(f"SELECT ticket, item, shown_at, id FROM {unanswered}", (rater.id,)).fetchone()
             if held and (held[2] <= now - HOLD_SECONDS or held[1] in withheld):
                 if held[1] in wanted or held[1] in plan:
-                    db.execute(f"UPDATE assignments SET shown_at = ? WHERE {unanswered}", (now, rater.id))
+                    db.execute("UPDATE assignments SET shown_at = ? WHERE id = ?", (now, held[3]))
                 else:
-                    db.execute(f"UPDATE assignments SET lapsed = 1 WHERE {unanswered}", (rater.id,))
+                    db.execute("UPDATE assignments SET lapsed = 1 WHERE id = ?", (held[3],))
                     held = None
             if not held and not plan:
                 if rated and rater.origin == "prolific":  # paid for one sitting
@@ -136,15 +150,11 @@ class Pool:
             return Turn(len(rated) + 1, len(rated) + max(len(plan), 1), self._tasks[item], ticket, upcoming=upcoming)
 
     def past_turn(self, rater: Rater, position: int) -> Turn | None:
-        with self._database.transaction(write=False) as db:
-            rows = db.execute(
-                "SELECT ticket, item, q1, q2, q3 FROM assignments WHERE rater = ? AND q1 IS NOT NULL ORDER BY id",
-                (rater.id,),
-            ).fetchall()
+        rows = self._database.rows(_RATED, rater.id)
         if not 1 <= position <= len(rows):
             return None
-        ticket, item, q1, q2, q3 = rows[position - 1]
-        return Turn(position, len(rows), self._tasks[item], ticket, (q1, q2, q3))
+        ticket, item, answers = rows[position - 1]
+        return Turn(position, len(rows), self._tasks[item], ticket, tuple(json.loads(answers)))
 
     def rate(
         self, rater: Rater, ticket: str, answers: Answers, only_over: Collection[Answers | None] | None = None
@@ -155,13 +165,13 @@ class Pool:
         """
         own, key = "rater = ? AND ticket = ?", (rater.id, ticket)
         with self._database.transaction() as db:
-            row = db.execute(f"SELECT q1, q2, q3 FROM assignments WHERE {own}", key).fetchone()
-            if row is None or not (only_over is None or (None if row[0] is None else row) in (*only_over, answers)):
+            row = db.execute(f"SELECT answers FROM assignments WHERE {own}", key).fetchone()
+            stored = tuple(json.loads(row[0])) if row and row[0] else None
+            if row is None or not (only_over is None or stored in (*only_over, answers)):
                 return False
             db.execute(
-                f"""UPDATE assignments SET q1 = ?, q2 = ?, q3 = ?, seconds = coalesce(seconds, max(? - shown_at, 0))
-                WHERE {own}""",
-                (*answers, self._clock(), *key),
+                f"UPDATE assignments SET answers = ?, seconds = coalesce(seconds, max(? - shown_at, 0)) WHERE {own}",
+                (json.dumps(answers), self._clock(), *key),
             )
             self._excluded = (self._excluded - {rater.id}) | self._excluded_among(read_ratings(db, rater.id))
             return True
@@ -175,16 +185,12 @@ class Pool:
         if version != self._data_version:  # at the start, and after an import or an overruling
             self._data_version, self._excluded = version, self._excluded_among(read_ratings(db))
         left_out = ",".join(map(str, self._excluded | {rater.id}))
-        taken = dict(
-            db.execute(
-                f"""SELECT item, count(*) FROM assignments
-                WHERE (q1 IS NOT NULL OR (shown_at > ? AND NOT lapsed)) AND rater NOT IN ({left_out}) GROUP BY item""",
-                (self._clock() - HOLD_SECONDS,),
-            )
-        )
+        held_or_rated = f"rater NOT IN ({left_out}) AND (answers IS NOT NULL OR (shown_at > ? AND NOT lapsed))"
+        counting = f"SELECT item, count(*) FROM assignments WHERE {held_or_rated} GROUP BY item"
+        taken = dict(db.execute(counting, (self._clock() - HOLD_SECONDS,)))
         enough = self.design.raters_per_item or 1
-        wanted = [item for item in self._items.difference(rated) if taken.get(item, 0) < enough]
-        return sorted(wanted, key=lambda item: (taken.get(item, 0), random_key(rater.secret, item)))
+        wanted = [item for item in self._items.keys() - rated if taken.get(item, 0) < enough]
+        return sorted(wanted, key=lambda item: (taken.get(item, 0), random_key(self._key + rater.secret, item)))
 
     def _plan(self, rater: Rater, rated: list[str], wanted: list[str], withheld: set[str]) -> list[str]:
         """All that the rater has still to do if nobody else takes any of it, with checks among the items."""
@@ -193,28 +199,57 @@ class Pool:
         if not (done or items):
             return []
         seen = set(rated)
-        checks = [check for check in self.design.checks if check.id in seen or check.id not in withheld]
+        checks = [check for check in self._checks(rater) if check.id in seen or check.id not in withheld]
         sitting = min(self.per_rater or len(self._items), len(self._items))
-        return with_checks(rater.secret, items, checks, sitting, done, seen)
+        return with_checks(self._key + rater.secret, items, checks, sitting, done, seen)
 
 
 def _hold(db: sqlite3.Connection, rater: Rater, item: str, now: float) -> str:
     """Returns the ticket. An item that once lapsed keeps its ticket, which an open page may still have."""
     earlier = db.execute("SELECT ticket FROM assignments WHERE rater = ? AND item = ?", (rater.id, item)).fetchone()
     ticket: str = earlier[0] if earlier else secrets.token_hex(8)
-    db.execute(
-        "INSERT OR REPLACE INTO assignments (ticket, rater, item, shown_at) VALUES (?, ?, ?, ?)",
-        (ticket, rater.id, item, now),
-    )
+    adding = "INSERT OR REPLACE INTO assignments (ticket, rater, item, shown_at) VALUES (?, ?, ?, ?)"
+    db.execute(adding, (ticket, rater.id, item, now))
     return ticket
-
-
-def _rated(db: sqlite3.Connection, rater: Rater) -> list[str]:
-    return [
-        item for (item,) in db.execute("SELECT item FROM assignments WHERE rater = ? AND q1 IS NOT NULL", (rater.id,))
-    ]
 
 
 def _raters(db: sqlite3.Connection, where: str, *values: object) -> list[Rater]:
     query = f"SELECT id, origin, name, secret, prolific_session, finished FROM raters WHERE {where} ORDER BY id"
     return [Rater(*row) for row in db.execute(query, values)]
+
+
+def random_key(secret: str, text: str) -> int:
+    """A number to shuffle by. A rater must not know the whole of `secret`, or they could work out their order."""
+    return int.from_bytes(hashlib.blake2b(f"{secret}{text}".encode(), digest_size=8).digest())
+
+
+def with_checks(
+    secret: str, items: Sequence[str], checks: Sequence[Check], sitting: int, done: int, seen: Container[str]
+) -> list[str]:
+    """`items` with the rater's unseen checks among them. The rater has `done` items, of at most `sitting`."""
+    placed = zip(_check_order(secret, checks), _check_places(secret, sitting), strict=False)
+    plan = list(items)
+    for number, (check, place) in reversed(list(enumerate(placed))):
+        if check.id not in seen and (number < EARLY_CHECKS or place < done + len(items)):
+            plan.insert(min(max(place - done, 0), len(items)), check.id)
+    return plan
+
+
+def _check_order(secret: str, checks: Sequence[Check]) -> list[Check]:
+    """Rounds of one check of each kind. The checks, and the kinds within each round, are shuffled."""
+    shuffled = sorted(checks, key=lambda check: random_key(secret, check.id))
+    kinds = {check.kind for check in checks}
+    rounds = {check.id: number for kind in kinds for number, check in enumerate(c for c in shuffled if c.kind == kind)}
+    return sorted(shuffled, key=lambda c: (rounds[c.id], random_key(secret, f"round {rounds[c.id]} {c.kind}")))
+
+
+def _check_places(secret: str, most_items: int) -> Iterable[int]:
+    """For each of a rater's checks in turn, how many items come before it. A sitting has at most `most_items`."""
+    screens = range(min(EARLY_SCREENS, most_items + EARLY_CHECKS))
+    early = sorted(sorted(screens, key=lambda screen: random_key(secret, f"screen {screen}"))[:EARLY_CHECKS])
+    yield from (screen - checks_before for checks_before, screen in enumerate(early))
+    start = EARLY_SCREENS - EARLY_CHECKS
+    width = max(min(_ITEMS_BEFORE_THE_NEXT, most_items - start), 1)  # so that it still falls within a short sitting
+    for number in count():
+        yield start + random_key(secret, f"check {number}") % width
+        start, width = start + width, ITEMS_PER_CHECK

@@ -13,18 +13,27 @@ from urllib.parse import unquote, urlsplit
 
 import waitress
 
+from editval.model.records import Record
 from editval.study.database import Database
 from editval.study.folder import read_showable_design
-from editval.study.site.app import MAX_BODY_BYTES, make_app
-from editval.study.site.options import ServingOptions
+from editval.study.site.app import MAX_BODY_BYTES, PROLIFIC_QUERY, make_app
 from editval.study.site.pool import Pool
-from editval.study.site.replies import PROLIFIC_QUERY
 from editval.support.errors import InputError
 from editval.support.events import log
 
 #: A browser opens up to six.
 MAX_CONNECTIONS = 500
 _THREADS = 8
+
+
+class ServingOptions(Record):
+    """The study remembers those that were given, so that a restart gives its raters the same site."""
+
+    host: str = "127.0.0.1"
+    port: int = 8000
+    public_url: str | None = None
+    per_rater: int | None = None
+    completion_code: str | None = None
 
 
 def serve_study(
@@ -38,12 +47,16 @@ def serve_study(
     """Serve until interrupted. `given` options replace the remembered ones. `on_ready` is given the links."""
     design = read_showable_design(folder)
     with Database(folder) as database:
-        earlier = ServingOptions() if forget else ServingOptions.remembered(database)
-        if flags := earlier.as_flags(other_than=given):
+        stored = [] if forget else database.rows("SELECT value FROM settings WHERE name = 'serving'")
+        earlier = ServingOptions.model_validate_json(stored[0][0] if stored else "{}")
+        if kept := earlier.model_dump(exclude_unset=True, exclude=set(given)):
+            flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in kept.items())
             log.info(f"Serving with {flags}, as before; --forget-options drops them.")
         options = earlier.model_copy(update=given)
         with _listen(options.host, options.port) as listener:
-            options.remember(database)
+            # Port 0 asks for any free port this once, and is not kept.
+            remembered = options.model_dump_json(exclude_unset=True, exclude=None if options.port else {"port"})
+            database.rows("INSERT OR REPLACE INTO settings VALUES ('serving', ?)", remembered)
             base = _base_url(listener, options)
             pool = Pool(design, database, options.per_rater)
             _warn_of_prolific(options, in_use=bool(options.public_url or pool.with_origin("prolific")))

@@ -106,7 +106,9 @@
     Object.assign(part("progress"), { max: total || 1, value: position - 1 });
     part("count").textContent = turn.done ? "" : `Item ${turn.position} of ${total}`;
     if (turn.done) return finish();
-    task.images.forEach((image, index) => (image.src = turn.images[index]));
+    task.figures.forEach(({ dataset: { place } }, index) => {
+      task.images[index].setAttribute("src", turn.images[turn.places.indexOf(place)] ?? "");
+    });
     part("ev-prompt").textContent = turn.prompt;
     part("ev-subject").textContent = turn.subject;
     task.show(turn.answers ?? draftOf(turn));

@@ -3,7 +3,9 @@ function editvalTask(root, onEnter) {
   "use strict";
   const questions = [...root.querySelectorAll("fieldset")];
   let groups = questions; // those that are asked
-  const images = [...root.querySelectorAll(".ev-picture img")];
+  const figures = [...root.querySelectorAll("[data-place]")];
+  const images = figures.map((figure) => figure.querySelector("img"));
+  const tabs = [...root.querySelectorAll("[data-side]")];
   const zoom = root.querySelector("#ev-zoom");
   const view = zoom.querySelector(".ev-view");
   const large = view.querySelector("img");
@@ -14,7 +16,7 @@ function editvalTask(root, onEnter) {
 
   const ticked = (group) => [...group.querySelectorAll("input")].findIndex((box) => box.checked);
   const firstUnanswered = () => groups.map(ticked).indexOf(-1);
-  // For each question 0 to 3, or -1 while it is unanswered, or null if it is not asked.
+  // For each question the number of its answer, or -1 while it is unanswered, or null if it is not asked.
   const answers = () => questions.map((group) => (groups.includes(group) ? ticked(group) : null));
 
   function activate(index) {
@@ -22,10 +24,12 @@ function editvalTask(root, onEnter) {
     groups.forEach((group, number) => group.classList.toggle("ev-active", number === index));
   }
 
-  // Without a main object there is no question about it.
+  // Without a main object there is no question about it, and a place with no picture is left out.
   function show(given) {
     const noSubject = !root.querySelector("#ev-subject").textContent.trim();
-    root.querySelector(".ev-subject").hidden = questions[1].hidden = questions[1].disabled = noSubject;
+    root.querySelector(".ev-subject").hidden = noSubject;
+    for (const group of root.querySelectorAll("[data-of-subject]")) group.hidden = group.disabled = noSubject;
+    figures.forEach((figure, number) => (figure.hidden = tabs[number].hidden = !images[number].getAttribute("src")));
     groups = questions.filter((group) => !group.hidden);
     questions.forEach((group, number) => {
       group.classList.remove("ev-active", "ev-lacking");
@@ -52,7 +56,7 @@ function editvalTask(root, onEnter) {
     large.style.width = Math.floor(naturalWidth * fit) + "px";
     large.style.height = Math.floor(naturalHeight * fit) + "px";
     view.scrollTo(x * view.scrollWidth - view.clientWidth / 2, y * view.scrollHeight - view.clientHeight / 2);
-    zoom.querySelectorAll("[data-side]").forEach((tab, number) => tab.setAttribute("aria-pressed", number === side));
+    tabs.forEach((tab, number) => tab.setAttribute("aria-pressed", number === side));
   }
 
   function changeZoom(newSide, by) {
@@ -80,8 +84,13 @@ function editvalTask(root, onEnter) {
   });
   window.addEventListener("resize", () => zoom.open && drawZoom());
 
+  function nextSide(from) {
+    const next = (from + 1) % figures.length;
+    return figures[next].hidden ? nextSide(next) : next;
+  }
+
   function zoomKey(key) {
-    if (key === " ") changeZoom(1 - side, 0);
+    if (key === " ") changeZoom(nextSide(side), 0);
     else if (key === "+" || key === "=") changeZoom(side, 1);
     else if (key === "-") changeZoom(side, -1);
     else if (key === "z") zoom.close();
@@ -98,7 +107,7 @@ function editvalTask(root, onEnter) {
       box.checked = true;
       box.dispatchEvent(new Event("change", { bubbles: true }));
     } else if (key === "backspace") activate(Math.max((active < 0 ? groups.length : active) - 1, 0));
-    else if (key === "z") openZoom(1);
+    else if (key === "z") openZoom(figures.findIndex((figure) => "output" in figure.dataset));
     else if (key === "enter" && !event.target.closest("button, a, summary")) event.repeat || onEnter();
     else return false;
     return true;
@@ -129,5 +138,5 @@ function editvalTask(root, onEnter) {
   }
 
   show(null);
-  return { images, answers, show, complete, zoom };
+  return { figures, images, answers, show, complete, zoom };
 }

@@ -1,1 +1,0 @@
-"""Making a study: its sample, its attention checks and its blinded pictures."""
