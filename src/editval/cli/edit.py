@@ -3,17 +3,18 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from editval.cli import console, options
 
 app = typer.Typer()
-_SAME_LIST = ("benchmark", "edits", "images", "columns")
+_SAME_LIST = ("benchmark", "edits", "images", "columns", "encoding")
 
 
 @app.command()
+@options.takes(options.list_options)
 def edit(
     context: typer.Context,
     editor: Annotated[
@@ -25,13 +26,6 @@ def edit(
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="METHOD_DIR", help="Folder for the images. It names the method.")],
-    edits: options.Edits = None,
-    images: options.Images = None,
-    benchmark: options.Benchmark = None,
-    columns: options.Columns = None,
-    types: options.Types = None,
-    classes: options.Classes = None,
-    limit: options.Limit = None,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=A[,B]", help="A setting for the editor. Several values are swept."),
@@ -54,6 +48,7 @@ def edit(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the images of an earlier run.")] = False,
     ray: options.Ray = None,
     as_json: options.Json = False,
+    **listed: Any,
 ) -> None:
     """Run an editor over the benchmark. Repeat the command to resume it and to retry failures."""
     from editval.api import edit as api
@@ -69,8 +64,8 @@ def edit(
         pace = f", {result.seconds_per_edit:g} s per edit" if result.seconds_per_edit else ""
         print(f"{out}: {result.made} made, {result.skipped} already there, {len(result.failed)} failed{pace}")
         if result.made or result.skipped:
-            given["columns"] = ",".join(columns or ())
-            same_list = [w for name in _SAME_LIST if given[name] for w in (f"--{name}", given[name])]
+            listed["columns"] = ",".join(listed["columns"] or ())
+            same_list = [word for name in _SAME_LIST if listed[name] for word in (f"--{name}", listed[name])]
             command = ["editval", "score", out, *same_list, "--out", Path("runs", result.path.name)]
             print(f"Score it with: {shlex.join(map(str, command))}")
     if result.failed:
