@@ -11,9 +11,10 @@ from loopback import serving
 from PIL import Image
 from tiny_benchmark import picture
 
-from editval import EditValError, InputError
-from editval.judges.choose import JudgeOptions, choose_judge
-from editval.judges.hosted import rubrics
+from editval import EditValError, InputError, Scorer
+from editval.judges.vlm import ModelOptions, published_info, vlm_judge
+from editval.judges.vlm.viescore import VieScore
+from editval.model.edits import Edit
 from editval.support.fingerprint import digest_json
 
 #: Laid out like the official file, with words of our own. Running it would fail.
@@ -46,9 +47,7 @@ def jpeg(image):
 
 
 def identity(protocol, rubric=None):
-    judge, preserver = choose_judge(JudgeOptions(protocol, url="http://127.0.0.1:1", model="m", rubric=rubric))
-    assert preserver is None
-    return judge.info
+    return vlm_judge(protocol, ModelOptions("m", "http://127.0.0.1:1", rubric=rubric)).info
 
 
 def test_viescore_sends_what_the_official_script_sends(trial):
@@ -107,13 +106,15 @@ def test_imgedit_sends_the_files_as_they_are_and_gives_the_figures_worked_out_on
     first, second = trial.sent
     assert (first.text, second.text) == ("Added? make it number 0.\n", "Gone? make it number 1.\n")
     assert (first.order, first.parameters) == (["text", "image_url", "image_url"], {})
-    assert (first.images, first.media_types) == ([picture(0, "JPEG"), picture(100)], ["data:image/png;base64"] * 2)
+    assert first.images == [picture(0, "JPEG"), picture(100)]
+    assert first.media_types == ["data:image/jpeg;base64", "data:image/png;base64"]
     rows = sorted(run.rows, key=lambda row: row.id)
     assert [row.metrics for row in rows] == [{"imgedit": 4.33}, {"imgedit": 1.67}, {"imgedit": 1}, {}]
     assert [row.applied for row in rows] == [True, False, None, None]
     assert rows[0].reason == "Why: a hat is there. Followed: 5. Natural: 4. Sharp: 4."
     assert rows[3].status == "unsupported"
     assert "no text for the category 'dance', only for add, remove" in rows[3].reason
+    assert "`category` column" in rows[3].reason
 
 
 def test_the_identity_is_the_model_and_the_wording_whatever_file_holds_it(tmp_path):
@@ -128,8 +129,8 @@ def test_the_identity_is_the_model_and_the_wording_whatever_file_holds_it(tmp_pa
 
 def test_viescores_wording_is_downloaded_once_and_checked(tmp_path, monkeypatch):
     monkeypatch.setenv("EDITVAL_CACHE", str(tmp_path))
-    pinned = replace(rubrics.VIESCORE_FILE, sha256=digest_json([SC.split(), PQ.split()]))
-    monkeypatch.setattr(rubrics, "VIESCORE_FILE", pinned)
+    pinned = replace(VieScore.download, sha256=digest_json([SC.split(), PQ.split()]))
+    monkeypatch.setattr(VieScore, "download", pinned)
     served = ["<html>Sign in", PROMPTS_PY.replace("natural", "pretty"), PROMPTS_PY]
     with serving(lambda _: (200, served.pop(0).encode())) as mirror:
         monkeypatch.setenv("EDITVAL_VIESCORE_RUBRIC_URL", mirror.url)
@@ -137,7 +138,8 @@ def test_viescores_wording_is_downloaded_once_and_checked(tmp_path, monkeypatch)
             with pytest.raises(EditValError, match=r"(?s)fails the checksum.*--rubric"):
                 identity("viescore")
         assert identity("viescore") == identity("viescore")
-    assert rubrics.viescore_rubric(None) == rubrics.VieScoreRubric(SC, PQ)
+    assert identity("viescore").fingerprint == digest_json([SC, PQ])
+    assert identity("viescore").model_copy(update={"fingerprint": None}) == published_info("viescore", "m")
 
 
 def test_imgedits_published_rubrics_pass_the_checksum_and_cover_its_list(shared, tmp_path, monkeypatch):
@@ -148,8 +150,9 @@ def test_imgedits_published_rubrics_pass_the_checksum_and_cover_its_list(shared,
         assert identity("imgedit") == identity("imgedit", published)
         assert identity("imgedit").published_rubric
     listed = json.loads((shared / "benchmarks" / "imgedit_basic_edit.json").read_text())
-    assert rubrics.imgedit_rubric(None) == json.loads(published.read_text())
-    assert set(rubrics.imgedit_rubric(None)) == {row["edit_type"] for row in listed.values()}
+    judge = vlm_judge("imgedit", ModelOptions("m", "http://127.0.0.1:1"))
+    assert judge.info.fingerprint == digest_json(json.loads(published.read_text()))
+    assert not any(judge.unsupported(Edit(category=row["edit_type"])) for row in listed.values())
 
 
 @pytest.mark.parametrize(
@@ -174,9 +177,12 @@ def test_a_rubric_that_cannot_be_used_is_refused_with_its_cause(tmp_path, protoc
         identity(protocol, tmp_path / name)
 
 
-def test_a_graded_protocol_needs_a_hosted_model_and_measures_preservation_only_on_request(trial):
-    with pytest.raises(InputError, match="give --judge-url and --judge-model"):
-        choose_judge(JudgeOptions("viescore"))
-    hosted = JudgeOptions(url=trial.server.url, model="m")
-    assert choose_judge(hosted)[1] is not None
-    assert choose_judge(replace(hosted, **trial.rubric("imgedit"), preservation=True))[1] is not None
+def test_a_graded_protocol_needs_a_model_and_measures_preservation_only_on_request(trial):
+    with pytest.raises(InputError, match="--judge-model"):
+        Scorer("viescore")
+    (trial.outputs / "e0.png").unlink()
+    (trial.outputs / "e1.png").write_bytes(b"no picture")
+    for options, measured in (({}, True), (trial.rubric("imgedit"), False)):
+        for preservation in (None, True):
+            protocol = trial.score(None, **options, preservation=preservation).manifest.protocol
+            assert bool(protocol.preservation_by) == (preservation or measured)

@@ -11,7 +11,6 @@ from helpers import editval as command
 from tiny_benchmark import picture, write_benchmark
 
 from editval import Scorer
-from editval.judges.hosted.endpoint import Endpoint
 from editval.store.cache import Cache
 from editval.store.location import cache_dir
 from editval.support.fingerprint import digest_bytes, digest_json
@@ -224,7 +223,8 @@ def test_an_azure_deployment_gets_its_own_key_and_route(trial, monkeypatch):
     request = trial.server.requests[0]
     assert request.path == "/openai/deployments/mine/chat/completions?api-version=2024-10-21"
     assert request.headers["api-key"] == "for-azure"
-    assert Endpoint(trial.server.url, "m").api_key == "for-openai"
+    trial.score(first_then())
+    assert trial.server.requests[0].headers["api-key"] == "for-openai"
 
 
 def test_every_recorded_fault_has_its_right_outcome(shared, trial, pauses):

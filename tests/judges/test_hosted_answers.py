@@ -9,17 +9,14 @@ from chat_server import completion, token
 from hypothesis import given
 from hypothesis import strategies as st
 
-from editval.judges.hosted.imgedit import ImgEdit
-from editval.judges.hosted.replies import NoAnswerError, Reply
-from editval.judges.hosted.rubrics import VieScoreRubric
-from editval.judges.hosted.viescore import VieScore
-from editval.judges.hosted.yes_no import YesNo
+from editval.judges.vlm import imgedit, viescore, yes_no
+from editval.judges.vlm.replies import NoAnswerError, Reply
 
-YES_NO, VIESCORE, IMGEDIT = YesNo(), VieScore(VieScoreRubric("", "")), ImgEdit("")
+YES_NO, VIESCORE, IMGEDIT = yes_no.read, lambda r: viescore.read(r.text), lambda r: imgedit.read(r.text)
 
 
-def read(protocol, *args, **options):
-    return protocol.read(Reply.parse(json.dumps(completion(*args, **options))))
+def read(reader, *args, **options):
+    return reader(Reply.parse(json.dumps(completion(*args, **options))))
 
 
 def likely(word, p, other=None, p_other=None):
@@ -149,8 +146,8 @@ anything = st.recursive(
 
 
 @given(anything, st.sampled_from([YES_NO, VIESCORE, IMGEDIT]))
-def test_a_reply_of_any_shape_gives_an_answer_or_a_plain_error(odd, protocol):
+def test_a_reply_of_any_shape_gives_an_answer_or_a_plain_error(odd, reader):
     for body in (odd, {"choices": odd}, {"choices": [odd]}, completion(odd)):
         with suppress(NoAnswerError):
-            protocol.read(Reply.parse(json.dumps(body)))
+            reader(Reply.parse(json.dumps(body)))
     assert read(YES_NO, "Yes", odd).yes
