@@ -97,8 +97,7 @@ def fetch(
     place = source if isinstance(source, str) else str(source.path)
     if record is official.EDITVAL and not hub.is_named(place):
         listed = official.fetch_list(edits_url) if edits is None else official.copy_list(Path(edits))
-        copied = 0 if coco is None else official.copy_photos(Path(coco), listed.image_ids, progress)
-        official.drop_damaged_photos(listed.image_ids)
+        copied = official.renew_photos(listed, None if coco is None else Path(coco))
         place, downloaded = str(official.LIST.path), official.download_photos(listed, progress, photos_url)
     elif coco or edits_url or photos_url:
         raise InputError("--coco, --edits-url and --photos-url are for EditVal's own list")

@@ -1,6 +1,6 @@
 """Counting a list's edits, and checking folders of outputs against it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
@@ -19,10 +19,9 @@ def inspect(
     """The list's counts, and what each method's folder has and lacks. No model is loaded."""
     photos = benchmark.photos_at_hand()
     missing = [name for name in benchmark.input_ids if name not in photos]
-    by_class: dict[str, Counter[str]] = {}
+    by_class: dict[str, Counter[str]] = defaultdict(Counter)
     for edit in benchmark.edits:
-        if edit.class_name:
-            by_class.setdefault(edit.class_name, Counter())[edit.category] += 1
+        by_class[edit.class_name][edit.category] += 1
     by_type = Counter(edit.category for edit in benchmark.edits)
     scanned = scan_methods(methods, benchmark) if methods else []
     return {
@@ -36,8 +35,8 @@ def inspect(
         "images_path": None if benchmark.images is None else str(benchmark.images),
         "missing_photos": missing,
         "sought": [benchmark.photo_files[name] for name in missing],
-        "types": {name: by_type[name] for name in benchmark.categories if name in by_type},
-        "classes": {name: dict(counts) for name, counts in by_class.items()},
+        "types": {name: by_type[name] for name in benchmark.categories},
+        "classes": {name: dict(counts) for name, counts in by_class.items() if name},
         "noun": benchmark.grouping.noun,
         "warnings": [*benchmark.idle_edits(), *_lacking_pictures(benchmark, photos)],
         "methods": {method.name: _inspect_method(method, benchmark, progress) for method in scanned},
@@ -64,15 +63,14 @@ def _inspect_method(method: Method, benchmark: Benchmark, progress: Progress) ->
         counts.update(
             ("expected", "missing" if not output.path else "unreadable" if problems[output.path] else "found")
         )
-    not_run = [
-        name for name in benchmark.categories if name in types and types[name]["missing"] == types[name]["expected"]
-    ]
+    types = {name: types[name] for name in benchmark.categories if name in types}
+    not_run = [name for name, counts in types.items() if counts["missing"] == counts["expected"]]
     gaps = {str(benchmark.output_path(o.edit, o.variant)): o for o in method.outputs if not o.path}
     return {
         "path": str(method.folder),
         "expected": len(method.outputs),
         "found": sum(counts["found"] for counts in types.values()),
-        "types": {name: dict(types[name]) for name in benchmark.categories if name in types},
+        "types": {name: dict(counts) for name, counts in types.items()},
         "not_run": not_run,
         "variants": sorted({output.variant for output in method.outputs} - {""}),
         "missing": list(gaps),

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ from editval.api.benchmark import StrPath
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.editval import official
 from editval.benchmarks.table_rows import MORE_IMAGES
-from editval.model.edits import Edit
 from editval.store import atomic
 from editval.store.downloads import FetchError
 from editval.support.csvfile import MAX_MIB, read_table, safe_cell
@@ -24,48 +24,39 @@ from editval.vocabulary.templates import read_wording
 Row = dict[str, Any]
 #: Every export has these, and it has no others than these and `_FIELDS`.
 _OWN_FIELDS = ("source_path", "output_path", "prompts_version")
-_OPTIONAL = ("mask_path", "previous", *(f"{column}_path" for column in MORE_IMAGES))
-_FIELDS = ("class", "edit_type", "image_id", "from", "to", *Prompts._fields, "id", "category", *_OPTIONAL)
+_MEANING = ("class", "edit_type", "image_id", "from", "to")
+_OPTIONAL = ("previous", *(f"{column}_path" for column in ("mask", *MORE_IMAGES)))
+_FIELDS = (*_MEANING, *Prompts._fields, "id", "category", *_OPTIONAL)
 
 
 def prompt_rows(benchmark: Benchmark, templates: StrPath | None = None, progress: Progress = no_progress) -> list[Row]:
     """A row per edit. The words need no photo, so one that cannot be had is a warning."""
     wording = read_wording(None if templates is None else Path(templates))
-    photos: dict[str, Path] = {}
-    if benchmark.images == official.photo_folder():
-        photos = {image_id: official.photo_path(image_id) for image_id in benchmark.image_ids}
     try:
         if benchmark.published:
             benchmark.published.download_photos(benchmark, progress)
     except FetchError as error:
         log.warning(f"some source photos are yet to be fetched: {error}")
-    photos |= benchmark.photos_at_hand()
-    if lacking := len(set(benchmark.image_ids) - photos.keys()):
+    to_come = benchmark.image_ids if benchmark.images == official.photo_folder() else []
+    files = {name: official.photo_path(name) for name in to_come} | benchmark.photos_at_hand()
+    if lacking := len(benchmark.image_ids - files.keys()):
         log.warning(f"source_path is empty for {counted(lacking, 'photo')} not found; give their folder with --images")
-    paths = {name: str(path) for name, path in photos.items()}
-    optional = {field for edit in benchmark.edits for field, value in _optional_fields(edit, paths).items() if value}
-    return [
+    paths = {name: str(path) for name, path in files.items()}
+    rows: list[Row] = [
         {
-            "class": edit.class_name,
-            "edit_type": edit.edit_type,
-            "image_id": edit.image_id,
-            "from": edit.from_state,
-            "to": edit.to,
-            **wording.prompts_for(edit)._asdict(),
-            "source_path": None if edit.previous else paths.get(edit.image_id),
-            "output_path": str(benchmark.output_path(edit)),
+            **dict(zip(_MEANING, (e.class_name, e.edit_type, e.image_id, e.from_state, e.to), strict=True)),
+            **wording.prompts_for(e)._asdict(),
+            "source_path": None if e.previous else paths.get(e.image_id),
+            "output_path": str(benchmark.output_path(e)),
             "prompts_version": wording.version,
-            "id": edit.id,
-            "category": edit.category,
-            **{field: _optional_fields(edit, paths).get(field) for field in _OPTIONAL if field in optional},
+            "id": e.id,
+            "category": e.category,
+            **dict(zip_longest(_OPTIONAL, [e.previous or None, *map(paths.get, (e.mask, *e.more_images))])),
         }
-        for edit in benchmark.edits
+        for e in benchmark.edits
     ]
-
-
-def _optional_fields(edit: Edit, paths: dict[str, str]) -> dict[str, str | None]:
-    more = {f"{column}_path": paths.get(name) for column, name in zip(MORE_IMAGES, edit.more_images, strict=False)}
-    return {"mask_path": paths.get(edit.mask), "previous": edit.previous or None, **more}
+    unused = {field for field in _OPTIONAL if not any(row[field] for row in rows)}
+    return [{field: cell for field, cell in row.items() if field not in unused} for row in rows]
 
 
 def as_jsonl(rows: list[Row]) -> str:
@@ -89,9 +80,7 @@ def check_prompts_file(path: Path, edits: StrPath | None = None) -> None:
     if edits is not None and Path(edits).exists() and path.samefile(edits):
         raise InputError(f"{path} is the list of edits itself, so it is left alone; choose another --out")
     if not _is_export(path):
-        raise InputError(
-            f"{path} is not a file that `editval prompts` wrote, so it is left alone; choose another --out"
-        )
+        raise InputError(f"{path} was not written by `editval prompts`, so it is left alone; choose another --out")
 
 
 def _is_export(path: Path) -> bool:

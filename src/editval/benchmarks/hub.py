@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from editval.benchmarks.arrow_files import NEEDS_EXTRA, choose_split
 from editval.store import atomic
@@ -19,27 +18,20 @@ _SPELLING = re.compile(
 _REMEDY = "Set HF_ENDPOINT to a mirror, run `hf auth login` if it is private or gated, or give a local copy with"
 
 
-class Address(NamedTuple):
-    repo: str
-    config: str | None
-    revision: str | None
-    split: str | None
-
-
 def is_named(source: str) -> bool:
     return source.startswith(PREFIX)
 
 
-def parse(source: str) -> Address:
+def _parse(source: str) -> re.Match[str]:
     if (match := _SPELLING.fullmatch(source)) is None:
         raise InputError(f"{source} does not name a Hub data set; write hf:ORG/NAME[/CONFIG][@REVISION][:SPLIT]")
-    return Address(**match.groupdict())
+    return match
 
 
 def split_files(source: str) -> list[Path]:
     """The Arrow files of a split. Once downloaded, it needs no network and stays as it is between commands."""
     index = _index(source)
-    if index.is_file() and not Path(parse(source).repo).is_dir():  # `datasets` takes such a folder for the data set
+    if index.is_file() and not Path(_parse(source)["repo"]).is_dir():  # `datasets` takes such a folder for the data set
         files = [Path(line) for line in index.read_text(encoding="utf-8").splitlines()]
         if files and all(file.is_file() for file in files):
             log.info(f"Using the downloaded copy of {source}; `editval fetch` with the same options updates it")
@@ -48,7 +40,7 @@ def split_files(source: str) -> list[Path]:
 
 
 def download_split(source: str) -> list[Path]:
-    repo, config, revision, asked = parse(source)
+    repo, config, revision, asked = _parse(source).groups()
     try:
         import datasets
     except ImportError as error:
@@ -66,7 +58,7 @@ def download_split(source: str) -> list[Path]:
     except InputError:
         raise
     except Exception as error:  # its errors have no common class
-        raise FetchError(f"{source} could not be loaded: {_cause(error)}\n{_REMEDY} --edits.") from error
+        raise _failure(f"{source} could not be loaded", error, "--edits") from error
     paths = [Path(file["filename"]).absolute() for file in data.cache_files]
     atomic.write_text(_index(source), "".join(f"{path}\n" for path in paths))
     return paths
@@ -78,13 +70,10 @@ def download_file(repo: str, name: str, option: str) -> Path:
 
     try:
         cached = huggingface_hub.try_to_load_from_cache(repo, name, repo_type="dataset")
-        return Path(
-            cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repo, name, repo_type="dataset")
-        )
+        path = cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repo, name, repo_type="dataset")
     except Exception as error:
-        raise FetchError(
-            f"{name} of hf:{repo} could not be downloaded: {_cause(error)}\n{_REMEDY} {option}."
-        ) from error
+        raise _failure(f"{name} of hf:{repo} could not be downloaded", error, option) from error
+    return Path(path)
 
 
 def _index(source: str) -> Path:
@@ -92,5 +81,5 @@ def _index(source: str) -> Path:
     return cache_dir() / "hub" / f"{digest_json(source)[:32]}.txt"
 
 
-def _cause(error: Exception) -> str:
-    return " ".join(str(error).split())[:400] or type(error).__name__
+def _failure(problem: str, error: Exception, option: str) -> FetchError:
+    return FetchError(f"{problem}: {' '.join(str(error).split())[:400] or type(error).__name__}\n{_REMEDY} {option}.")

@@ -27,34 +27,20 @@ class _WithBenchmarks(TyperCommand):
 def fetch(
     benchmark: options.Benchmark = None,
     coco: Annotated[Path | None, typer.Option(metavar="DIR", help="Take the photos from this COCO folder.")] = None,
-    edits: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Take the list from this copy of it, or from hf:ORG/NAME.")
-    ] = None,
+    edits: Annotated[str | None, typer.Option(metavar="FILE", help="A copy of the list, or hf:ORG/NAME.")] = None,
     columns: options.Columns = None,
-    edits_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Address of the list (or set EDITVAL_EDITS_URL).")
-    ] = None,
-    photos_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Base address of the photos (or set EDITVAL_PHOTOS_URL).")
-    ] = None,
+    edits_url: Annotated[str | None, typer.Option(metavar="URL", help="The list's (or EDITVAL_EDITS_URL).")] = None,
+    photos_url: Annotated[str | None, typer.Option(metavar="URL", help="The photos' (or EDITVAL_PHOTOS_URL).")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Download a benchmark's list and photos ahead of time (default: EditVal's)."""
     from editval.api import benchmark as api
 
+    mirrors = {"edits_url": edits_url, "photos_url": photos_url}
     with console.progress() as progress:
-        got = api.fetch(
-            benchmark=benchmark,
-            coco=coco,
-            edits=edits,
-            columns=columns,
-            edits_url=edits_url,
-            photos_url=photos_url,
-            progress=progress,
-        )
+        got = api.fetch(benchmark=benchmark, coco=coco, edits=edits, columns=columns, **mirrors, progress=progress)
     if as_json:
-        console.print_json(got)
-        return
+        return console.print_json(got)
     kept = got["photos"] - got["downloaded"] - got["copied"]
     sources = {"downloaded": got["downloaded"], "copied": got["copied"], "already there": kept}
     print(f"{got['edits']} edits in {got['edits_path']}")
@@ -62,73 +48,42 @@ def fetch(
 
 
 @app.command(cls=_WithBenchmarks)
+@options.takes(options.list_options)
 def inspect(
-    methods: Annotated[
-        list[str] | None, typer.Argument(metavar="[METHOD_DIR]...", help="Folders of edited images.")
-    ] = None,
-    benchmark: options.Benchmark = None,
-    edits: options.Edits = None,
-    images: options.Images = None,
-    columns: options.Columns = None,
-    types: options.Types = None,
-    classes: options.Classes = None,
-    limit: options.Limit = None,
+    methods: Annotated[list[str] | None, typer.Argument(metavar="[METHOD_DIR]...", help="Folders of outputs.")] = None,
     as_json: options.Json = False,
+    **listed: Any,
 ) -> None:
     """Count the edits, and check folders of edited images before scoring."""
     from editval.api import benchmark as api
 
-    selected = api.load_benchmark(
-        edits,
-        images,
-        benchmark=benchmark,
-        columns=columns,
-        types=types,
-        classes=classes,
-        limit=limit,
-        fetch_photos=False,
-    )
+    selected = api.load_benchmark(**listed, fetch_photos=False)
     with console.progress() as progress:
         found = api.inspect(selected, methods or [], progress)
     if as_json:
-        console.print_json(found)
-        return
-    _print_benchmark(found)
+        return console.print_json(found)
+    heading = "Edit type" if found["noun"] == "type" else "Category"
+    _print_benchmark(found, heading)
     for name, method in found["methods"].items():
-        _print_method(name, method, _heading(found))
+        _print_method(name, method, heading)
 
 
 @app.command()
+@options.takes(options.list_options)
 def prompts(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A .jsonl or .csv file (default: stdout).")] = None,
     templates: options.Templates = None,
-    benchmark: options.Benchmark = None,
-    edits: options.Edits = None,
-    images: options.Images = None,
-    columns: options.Columns = None,
-    types: options.Types = None,
-    classes: options.Classes = None,
-    limit: options.Limit = None,
     as_json: options.Json = False,
+    **listed: Any,
 ) -> None:
     """Export each edit's instruction, captions, source photo and output path."""
     from editval.api import prompts as api
     from editval.api.benchmark import load_benchmark
 
     if out is not None:
-        api.check_prompts_file(out, edits)
-    selected = load_benchmark(
-        edits,
-        images,
-        benchmark=benchmark,
-        columns=columns,
-        types=types,
-        classes=classes,
-        limit=limit,
-        fetch_photos=False,
-    )
+        api.check_prompts_file(out, listed["edits"])
     with console.progress() as progress:
-        rows = api.prompt_rows(selected, templates, progress)
+        rows = api.prompt_rows(load_benchmark(**listed, fetch_photos=False), templates, progress)
     if out is not None:
         api.write_prompts(rows, out)
         log.info(f"Wrote the prompts of {counted(len(rows), 'edit')} to {out}")
@@ -138,11 +93,7 @@ def prompts(
         print(api.as_jsonl(rows), end="")
 
 
-def _heading(found: dict[str, Any]) -> str:
-    return "Edit type" if found["noun"] == "type" else "Category"
-
-
-def _print_benchmark(found: dict[str, Any]) -> None:
+def _print_benchmark(found: dict[str, Any], heading: str) -> None:
     name = found["name"] + (" (the official list)" if found["official"] else "")
     selection = f", selected by {', '.join(f'--{option}' for option in found['selection'])}" * bool(found["selection"])
     of_classes = f", {len(found['classes'])} classes" if found["classes"] else ""
@@ -154,7 +105,7 @@ def _print_benchmark(found: dict[str, Any]) -> None:
         print(f"Source photos: {found['photos'] - len(missing)} of {found['photos']} in {found['images_path']}")
         if missing:
             print(f"  missing: {first_few(missing)}")
-    _print_table((_heading(found), "Edits"), list(found["types"].items()))
+    _print_table((heading, "Edits"), list(found["types"].items()))
     classes = [
         (name, sum(counts.values()), ", ".join(f"{edit_type} {n}" for edit_type, n in counts.items()))
         for name, counts in found["classes"].items()
@@ -180,13 +131,8 @@ def _print_method(name: str, method: dict[str, Any], heading: str) -> None:
     why = method["why_missing"]
     _print_files("Missing", [f"{file}: {why[file]}" if file in why else file for file in method["missing_where_run"]])
     _print_files("Unreadable", [f"{item['file']}: {item['reason']}" for item in method["unreadable"]])
-    _print_files(
-        "Unmatched",
-        [
-            item["file"] + (f": did you mean {item['likely']}?" if item["likely"] else "")
-            for item in method["unmatched"]
-        ],
-    )
+    hints = {item["file"]: item["likely"] for item in method["unmatched"]}
+    _print_files("Unmatched", [f"{file}: did you mean {likely}?" if likely else file for file, likely in hints.items()])
     for warning in method["warnings"]:
         log.warning(f"{name}: {warning}")
 

@@ -1,7 +1,6 @@
 """The words an editor is given for an edit: an instruction, and captions of the photo before and after."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -38,8 +37,10 @@ class Prompts(NamedTuple):
 
 def prompts_for(edit: Edit) -> Prompts:
     """The built-in wording. The captions differ in the edit alone, as the methods that compare them need."""
-    instruction, before, after = _WORDING[edit.edit_type](edit.subject, spelt(edit.target), _state(edit))
-    return Prompts(instruction, _caption(before), _caption(after))
+    state = as_words(edit.from_state)
+    state = "" if " or " in state or state.lower() == "none" else spelt(state)
+    instruction, *shown = getattr(_Wordings(edit.subject), edit.edit_type)(spelt(edit.target), state)
+    return Prompts(instruction, *(f"a photo {s}" if s.startswith("without ") else f"a photo of {s}" for s in shown))
 
 
 def worded(edit: Edit) -> Edit:
@@ -51,180 +52,126 @@ def worded(edit: Edit) -> Edit:
 _Words = tuple[str, str, str]
 
 
-def _state(edit: Edit) -> str:
-    """`from` as words, if the list gives exactly one."""
-    state = as_words(edit.from_state)
-    return "" if " or " in state or state.lower() == "none" else spelt(state)
+class _Wordings:
+    """A method for each edit type, which takes the target and the starting state, if the list gives exactly one."""
 
+    def __init__(self, subject: str) -> None:
+        self.subject, self.the, self.one = subject, f"the {subject}", with_article(subject)
 
-def _caption(shown: str) -> str:
-    return f"a photo {shown}" if shown.startswith("without ") else f"a photo of {shown}"
+    def described(self, adjective: str) -> str:
+        return with_article(f"{adjective} {self.subject}".strip())
 
+    def object_addition(self, to: str, state: str) -> _Words:
+        thing = with_article(part_name(to))
+        return f"Add {thing} to the photo of {self.the}", self.one, f"{self.one} with {thing}"
 
-def _addition(subject: str, to: str, state: str) -> _Words:
-    thing = with_article(part_name(to))
-    return f"Add {thing} to the photo of the {subject}", with_article(subject), f"{with_article(subject)} with {thing}"
-
-
-def _positional(subject: str, to: str, state: str) -> _Words:
-    thing, relation = split_placement(part_name(to))
-    if relation is None:
-        if near := re.fullmatch(r"(.+?) (behind|beside|inside|near|next to|in front)(?: of)?(?: it)?", thing):
+    def positional_addition(self, to: str, state: str) -> _Words:
+        thing, relation = split_placement(part_name(to))
+        if relation:
+            where = RELATION_WORDS[relation]
+        elif near := re.fullmatch(r"(.+?) (behind|beside|inside|near|next to|in front)(?: of)?(?: it)?", thing):
             thing, where = near[1], near[2].replace("front", "front of")
         else:
-            return _addition(subject, to, state)
-    else:
-        where = RELATION_WORDS[relation]
-    after = f"{with_article(subject)} with {with_article(thing)} {where} {'them' if takes_they(subject) else 'it'}"
-    return f"Add {with_article(thing)} {where} the {subject}", with_article(subject), after
+            return self.object_addition(to, state)
+        placed, it = f"{with_article(thing)} {where}", "them" if takes_they(self.subject) else "it"
+        return f"Add {placed} {self.the}", self.one, f"{self.one} with {placed} {it}"
 
+    def object_replacement(self, to: str, state: str) -> _Words:
+        return f"Replace {self.the} with {with_article(to)}", self.one, with_article(to)
 
-def _replacement(subject: str, to: str, state: str) -> _Words:
-    return f"Replace the {subject} with {with_article(to)}", with_article(subject), with_article(to)
+    def object_removal(self, to: str, state: str) -> _Words:
+        return f"Remove the {bare(to)}", with_article(to), f"without {with_article(to)}"
 
+    def position_replacement(self, to: str, state: str) -> _Words:
+        def side(place: str) -> str:
+            return (picture_side(place) if len(place.split()) == 1 else None) or bare(place.removeprefix("to "))
 
-def _removal(subject: str, to: str, state: str) -> _Words:
-    return f"Remove the {bare(to)}", with_article(to), f"without {with_article(to)}"
+        def shown(place: str) -> str:
+            preposition = {"left": "on", "right": "on", "center": "in"}.get(side(place), "at")
+            return f"{self.one} {preposition} the {side(place)}" if place else self.one
 
+        return f"Move {self.the} to the {side(to)} of the picture", shown(state), shown(to)
 
-def _position(subject: str, to: str, state: str) -> _Words:
-    def side(place: str) -> str:
-        return (picture_side(place) if len(place.split()) == 1 else None) or bare(place.removeprefix("to "))
+    def size(self, to: str, state: str) -> _Words:
+        change = {1: "larger", -1: "smaller", None: to}[size_sign(to)]
+        change = change if to.lower() in ("large", "small", "big", "enlarge", "shrink") else to
+        result = {"larger": "large", "smaller": "small"}.get(change, to)
+        after = self.described(result) if " " not in result else f"{self.one}, {result}"
+        return f"Make {self.the} {change}", self.described(state), after
 
-    def shown(place: str) -> str:
-        preposition = {"left": "on", "right": "on", "center": "in"}.get(side(place), "at")
-        return f"{with_article(subject)} {preposition} the {side(place)}" if place else with_article(subject)
+    def alter_parts(self, to: str, state: str) -> _Words:
+        if gone := re.fullmatch(r"remove\s+(.+)", to, re.IGNORECASE):
+            before, after = (f"{self.one} {link} {with_article(bare(gone[1]))}" for link in ("with", "without"))
+            return f"Remove the {bare(gone[1])} from {self.the}", before, after
+        part = part_name(to)
+        if part.endswith(" toppings") and is_plural(topping := part.removesuffix(" toppings")):
+            return f"Add {topping} to {self.the} as toppings", self.one, f"{self.one} topped with {topping}"
+        link = "wearing" if part.rpartition(" ")[2] in _WORN else "with"
+        return f"Add {with_article(part)} to {self.the}", self.one, f"{self.one} {link} {with_article(part)}"
 
-    return f"Move the {subject} to the {side(to)} of the picture", shown(state), shown(to)
+    def color(self, to: str, state: str) -> _Words:
+        only_adjective = _ADJECTIVE.fullmatch(to.lower())  # "golden", "multi-colored"
+        instruction = f"Make {self.the} {to}" if only_adjective else f"Change the color of {self.the} to {to}"
+        return instruction, self.described(state), self.described(to)
 
+    def texture(self, to: str, state: str) -> _Words:
+        def words(name: str) -> tuple[str, str]:
+            if name.lower() in _MATERIALS:
+                return f"Change the material of {self.the} to {name}", f"{self.one} made of {name}"
+            if name.lower() == "tabby":
+                return f"Give {self.the} tabby fur", self.described(name)
+            if not name or _ADJECTIVE.fullmatch(name.lower()):
+                return f"Make {self.the} {name}", self.described(name)
+            if is_plural(name):
+                return f"Cover {self.the} with {name}", f"{self.one} covered with {name}"
+            surface = name if name.endswith(("texture", "pattern", "print", "finish")) else f"{name} texture"
+            return f"Give {self.the} {with_article(surface)}", f"{self.one} with {with_article(surface)}"
 
-def _size(subject: str, to: str, state: str) -> _Words:
-    change = {1: "larger", -1: "smaller", None: to}[size_sign(to)]
-    change = change if to.lower() in ("large", "small", "big", "enlarge", "shrink") else to
-    result = {"larger": "large", "smaller": "small"}.get(change, to)
-    after = _described(subject, result) if " " not in result else f"{with_article(subject)}, {result}"
-    return f"Make the {subject} {change}", _described(subject, state), after
+        return words(to)[0], words(state)[1], words(to)[1]
 
+    def shape(self, to: str, state: str) -> _Words:
+        def words(shape: str) -> tuple[str, str]:
+            if not shape or _ADJECTIVE.fullmatch(shape.lower()):
+                return f"Make {self.the} {shape}", self.described(shape)
+            if self.subject.endswith(("bag", "pack", "purse")):  # the list names kinds of bag by their first word
+                shape += " bag" if shape in _BAGS else " pack" if shape == "hydration" else ""
+            form = f"the shape of {with_article(shape.removesuffix(' shape'))}"
+            return f"Give {self.the} {form}", f"{self.one} in {form}"
 
-def _parts(subject: str, to: str, state: str) -> _Words:
-    if gone := re.fullmatch(r"remove\s+(.+)", to, re.IGNORECASE):
-        part = bare(gone[1])
-        instruction = f"Remove the {part} from the {subject}"
-        return (
-            instruction,
-            f"{with_article(subject)} with {with_article(part)}",
-            f"{with_article(subject)} without {with_article(part)}",
-        )
-    part = part_name(to)
-    if part.endswith(" toppings") and is_plural(topping := part.removesuffix(" toppings")):
-        return (
-            f"Add {topping} to the {subject} as toppings",
-            with_article(subject),
-            f"{with_article(subject)} topped with {topping}",
-        )
-    link = "wearing" if part.rpartition(" ")[2] in _WORN else "with"
-    return (
-        f"Add {with_article(part)} to the {subject}",
-        with_article(subject),
-        f"{with_article(subject)} {link} {with_article(part)}",
-    )
+        return words(to)[0], words(state)[1], words(to)[1]
 
+    def style(self, to: str, state: str) -> _Words:
+        manner = f"in the style of {re.sub(r'[ -]style$', '', to, flags=re.IGNORECASE)}"
+        return f"Redraw the photo of {self.the} {manner}", self.one, f"{self.one} {manner}"
 
-def _described(subject: str, adjective: str) -> str:
-    return with_article(f"{adjective} {subject}".strip())
+    def background(self, to: str, state: str) -> _Words:
+        def place(name: str) -> str:
+            if name.lower() in _ONE_OF_A_KIND:
+                return f"the {name.replace('vatican', 'Vatican')}"
+            return name if name[0].isupper() and name.lower() not in _SETTINGS else with_article(name)
 
+        def shown(name: str) -> str:
+            if name.lower() in _SETTINGS:
+                return f"{self.one} {_SETTINGS[name.lower()]} {place(name)}"
+            return f"{self.one} with {place(name)} in the background" if name else self.one
 
-def _color(subject: str, to: str, state: str) -> _Words:
-    only_adjective = _ADJECTIVE.fullmatch(to.lower())  # "golden", "multi-colored"
-    instruction = f"Make the {subject} {to}" if only_adjective else f"Change the color of the {subject} to {to}"
-    return instruction, _described(subject, state), _described(subject, to)
+        return f"Change the background behind {self.the} to {place(to)}", shown(state), shown(to)
 
+    def viewpoint(self, to: str, state: str) -> _Words:
+        def side(view: str) -> str:
+            view = bare(view.removeprefix("from ").removesuffix(" view"))
+            return view if view in ("above", "below", "behind", "underneath", "overhead", "afar") else f"the {view}"
 
-def _texture(subject: str, to: str, state: str) -> _Words:
-    def words(texture: str) -> tuple[str, str]:
-        if texture.lower() in _MATERIALS:
-            return f"Change the material of the {subject} to {texture}", f"{with_article(subject)} made of {texture}"
-        if texture.lower() == "tabby":
-            return f"Give the {subject} tabby fur", _described(subject, texture)
-        if not texture or _ADJECTIVE.fullmatch(texture.lower()):
-            return f"Make the {subject} {texture}", _described(subject, texture)
-        if is_plural(texture):
-            return f"Cover the {subject} with {texture}", f"{with_article(subject)} covered with {texture}"
-        surface = with_article(
-            texture if texture.endswith(("texture", "pattern", "print", "finish")) else f"{texture} texture"
-        )
-        return f"Give the {subject} {surface}", f"{with_article(subject)} with {surface}"
+        before, after = (f"{self.one} seen from {side(view)}" if view else self.one for view in (state, to))
+        return f"Show {self.the} from {side(to)}", before, after
 
-    return words(to)[0], words(state)[1], words(to)[1]
+    def action(self, to: str, state: str) -> _Words:
+        def shown(action: str) -> str:
+            if action in ("", "open", "close"):
+                return self.described(action.replace("close", "closed"))
+            return f"{self.one} {gerund(verb_phrase(action, self.subject))}"
 
-
-def _shape(subject: str, to: str, state: str) -> _Words:
-    def words(shape: str) -> tuple[str, str]:
-        if not shape or _ADJECTIVE.fullmatch(shape.lower()):
-            return f"Make the {subject} {shape}", _described(subject, shape)
-        if subject.endswith(("bag", "pack", "purse")):  # the list names kinds of bag by their first word
-            shape += " bag" if shape in _BAGS else " pack" if shape == "hydration" else ""
-        form = f"the shape of {with_article(shape.removesuffix(' shape'))}"
-        return f"Give the {subject} {form}", f"{with_article(subject)} in {form}"
-
-    return words(to)[0], words(state)[1], words(to)[1]
-
-
-def _style(subject: str, to: str, state: str) -> _Words:
-    manner = f"in the style of {re.sub(r'[ -]style$', '', to, flags=re.IGNORECASE)}"
-    return f"Redraw the photo of the {subject} {manner}", with_article(subject), f"{with_article(subject)} {manner}"
-
-
-def _background(subject: str, to: str, state: str) -> _Words:
-    def place(name: str) -> str:
-        if name.lower() in _ONE_OF_A_KIND:
-            return f"the {name.replace('vatican', 'Vatican')}"
-        return name if name[0].isupper() and name.lower() not in _SETTINGS else with_article(name)
-
-    def shown(name: str) -> str:
-        if name.lower() in _SETTINGS:
-            return f"{with_article(subject)} {_SETTINGS[name.lower()]} {place(name)}"
-        return f"{with_article(subject)} with {place(name)} in the background" if name else with_article(subject)
-
-    return f"Change the background behind the {subject} to {place(to)}", shown(state), shown(to)
-
-
-def _viewpoint(subject: str, to: str, state: str) -> _Words:
-    def side(view: str) -> str:
-        view = bare(view.removeprefix("from ").removesuffix(" view"))
-        return view if view in ("above", "below", "behind", "underneath", "overhead", "afar") else f"the {view}"
-
-    def shown(view: str) -> str:
-        return f"{with_article(subject)} seen from {side(view)}" if view else with_article(subject)
-
-    return f"Show the {subject} from {side(to)}", shown(state), shown(to)
-
-
-def _action(subject: str, to: str, state: str) -> _Words:
-    def shown(action: str) -> str:
-        if action in ("", "open", "close"):
-            return _described(subject, action.replace("close", "closed"))
-        return f"{with_article(subject)} {gerund(verb_phrase(action, subject))}"
-
-    if to in ("open", "close"):
-        return f"{to.title()} the {subject}", shown(state), shown(to)
-    verb = "Show" if is_gerund(to) else "Make"
-    return f"{verb} the {subject} {verb_phrase(to, subject)}", shown(state), shown(to)
-
-
-_WORDING: dict[str, Callable[[str, str, str], _Words]] = {
-    "object_addition": _addition,
-    "object_replacement": _replacement,
-    "position_replacement": _position,
-    "positional_addition": _positional,
-    "size": _size,
-    "alter_parts": _parts,
-    "shape": _shape,
-    "color": _color,
-    "background": _background,
-    "style": _style,
-    "texture": _texture,
-    "viewpoint": _viewpoint,
-    "action": _action,
-    "object_removal": _removal,
-}
+        if to in ("open", "close"):
+            return f"{to.title()} {self.the}", shown(state), shown(to)
+        verb = "Show" if is_gerund(to) else "Make"
+        return f"{verb} {self.the} {verb_phrase(to, self.subject)}", shown(state), shown(to)

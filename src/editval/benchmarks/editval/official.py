@@ -1,7 +1,7 @@
 """The official edit list and its photos: where they come from, and the copies in the cache."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -61,25 +61,21 @@ def read_benchmark(files: Files) -> Benchmark:
         layout=NestedLayout(edits),
         photo_files={edit.image_id: f"{edit.image_id}.jpg" for edit in edits},
         places={edit.image_id: f"{files.name} > {edit.class_name} > {edit.image_id}" for edit in reversed(edits)},
-        find=_find,
+        find=find_photos,
     )
     if listed.digest == CONTENT_SHA256:
         listed = replace(listed, name=NAME, official=True, images=photo_folder(), published=EDITVAL)
     return replace(listed, images=files.images or listed.images)
 
 
-def _find(folder: Path | None, image_ids: Iterable[str]) -> dict[str, Path]:
-    return find_photos(folder, image_ids) if folder and folder.is_dir() else {}
-
-
 def with_fetched_photos(selected: Benchmark) -> Benchmark:
     """A nested list of one's own needs no folder if the official photos are all that it uses."""
     if selected.images or selected.grouping != BY_EDIT_TYPE:
         return selected
-    if len(_find(photo_folder(), selected.image_ids)) < len(selected.image_ids):
+    if len((fetched := replace(selected, images=photo_folder())).photos_at_hand()) < len(selected.image_ids):
         return selected
     log.info(f"Using the fetched official photos for {selected.name}")
-    return replace(selected, images=photo_folder())
+    return fetched
 
 
 def fetch_list(url: str | None = None) -> Benchmark:
@@ -103,94 +99,72 @@ def copy_list(path: Path) -> Benchmark:
     return benchmark
 
 
-def drop_damaged_photos(image_ids: Sequence[str]) -> None:
+def _whole_photos(files: dict[str, Path]) -> Iterator[tuple[str, Path]]:
     from editval.imaging.decode import open_image
 
-    for path in _find(photo_folder(), image_ids).values():
+    for image_id, path in files.items():
         try:
             open_image(path)
+            yield image_id, path
         except UnreadableImageError as error:
-            log.warning(f"{error}; it is fetched again")
-            path.unlink()
+            log.warning(f"{error}; it is not used")
 
 
-def copy_photos(coco: Path, image_ids: Sequence[str], progress: Progress) -> int:
-    """Take the photos that a COCO folder has, in place of any in the cache. Returns how many."""
-    from editval.imaging.decode import decode, read_bytes
-
-    found = find_photos(coco, image_ids)
-    if not found:
+def renew_photos(listed: Benchmark, coco: Path | None) -> int:
+    """Drop the cache's damaged photos, and take those that a COCO folder has. Returns how many were taken."""
+    given, total = {} if coco is None else find_photos(coco, listed.image_ids), len(listed.image_ids)
+    if coco is not None and not given:
         raise InputError(
-            f"{coco} has none of the {len(image_ids)} photos. Give the folder that holds COCO's train2017, "
-            f"with files such as {photo_path(image_ids[0]).name}"
+            f"{coco} has none of the {total} photos. Give the folder that holds COCO's train2017, "
+            f"with files such as {photo_path(listed.image_ids[0]).name}"
         )
-    earlier = _find(photo_folder(), image_ids)
-    copied = 0
-    for done, (image_id, path) in enumerate(found.items(), start=1):
-        try:
-            data = read_bytes(path)
-            decode(data)
-        except UnreadableImageError as error:
-            log.warning(f"{path}: {error}")
-        else:
-            copy = photo_path(image_id).with_suffix(path.suffix.lower())
-            atomic.write_bytes(copy, data)
-            if earlier.get(image_id, copy) != copy:
-                earlier[image_id].unlink()
-            copied += 1
-        progress("Copying photos", done, len(found))
-    if copied < len(image_ids):
-        log.warning(f"{coco} gave {copied} of the {len(image_ids)} photos")
-    return copied
+    cached, copies = listed.photos_at_hand(), {name: (p.suffix, p.read_bytes()) for name, p in _whole_photos(given)}
+    for image_id in (cached.keys() - dict(_whole_photos(cached))) | (cached.keys() & copies):
+        cached[image_id].unlink()
+    for image_id, (suffix, data) in copies.items():
+        atomic.write_bytes(photo_path(image_id).with_suffix(suffix.lower()), data)
+    if coco is not None and len(copies) < total:
+        log.warning(f"{coco} gave {len(copies)} of the {total} photos")
+    return len(copies)
 
 
 def download_photos(benchmark: Benchmark, progress: Progress, url: str | None = None) -> int:
     """Download the photos that the cache lacks. Each is kept as soon as it is whole. Returns how many."""
-    image_ids, have = benchmark.image_ids, benchmark.photos_at_hand()
-    wanted = [image_id for image_id in image_ids if image_id not in have]
+    have, total = benchmark.photos_at_hand(), len(benchmark.image_ids)
+    wanted = [image_id for image_id in benchmark.image_ids if image_id not in have]
     if not wanted or benchmark.images != photo_folder():
         return 0
     from editval.imaging.decode import decode
     from editval.support import http
 
-    base = (url or os.environ.get("EDITVAL_PHOTOS_URL") or PHOTOS_URL).rstrip("/")
-    http.check_url(base)
-    problems: list[str] = []
+    http.check_url(base := (url or os.environ.get("EDITVAL_PHOTOS_URL") or PHOTOS_URL).rstrip("/"))
     outages: list[str] = []
 
-    def download(image_id: str) -> bool:
+    def download(image_id: str) -> str:
+        """The problem, if there is one."""
         if len(outages) >= _DOWNLOADS_AT_ONCE:  # the host is down, or this machine is offline
-            return False
+            return "the host does not answer"
         address = f"{base}/{photo_path(image_id).name}"
         try:
-            data = http.request(client, "GET", address, attempts=ATTEMPTS, max_bytes=32 * 2**20).content
-            decode(data)
+            decode(data := http.request(client, "GET", address, attempts=ATTEMPTS, max_bytes=32 * 2**20).content)
         except http.HttpError as error:
-            problems.append(str(error))
-            if error.retry:
-                outages.append(image_id)
-            return False
+            outages.extend([str(error)] * error.retry)
+            return str(error)
         except UnreadableImageError as error:
-            problems.append(f"{http.public_url(address)}: {error}")
-            return False
+            return f"{http.public_url(address)}: {error}"
         atomic.write_bytes(photo_path(image_id), data)
         outages.clear()
-        return True
+        return ""
 
-    missing: list[str] = []
-    done = len(have)
-    progress("Downloading photos", done, len(image_ids))
+    problems: dict[str, str] = {}
     with http.client(TIMEOUT) as client, ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
-        for image_id, arrived in zip(wanted, pool.map(download, wanted), strict=True):
-            if arrived:
-                done += 1
-                progress("Downloading photos", done, len(image_ids))
-            else:
-                missing.append(image_id)
-    if missing:
+        for image_id, problem in zip(wanted, pool.map(download, wanted), strict=True):
+            problems[image_id] = problem
+            progress("Downloading photos", len(have) + len(problems), total)
+    if missing := [image_id for image_id in wanted if problems[image_id]]:
         raise FetchError(
-            f"{len(missing)} of the {len(image_ids)} source photos are not in the cache and could not be downloaded "
-            f"({first_few(missing)}): {problems[0]}\n"
+            f"{len(missing)} of the {total} source photos are not in the cache and could not be downloaded "
+            f"({first_few(missing)}): {problems[missing[0]]}\n"
             "Repeat the command to get the rest, take them from your copy of COCO train2017 with "
             "`editval fetch --coco DIR`, give their folder with --images, or set EDITVAL_PHOTOS_URL to a mirror."
         )

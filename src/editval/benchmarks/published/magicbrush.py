@@ -22,18 +22,13 @@ from editval.support.errors import InputError
 from editval.support.events import log
 from editval.support.textfiles import read_json
 
-DATA_SET = "hf:osunlp/MagicBrush:test"
+REPOSITORY = "osunlp/MagicBrush"
+DATA_SET = f"hf:{REPOSITORY}:test"
 TEST_TURNS = 1053
 LIST_NAME = "edit_turns.json"
 FINAL = "final"
-_ON_THE_HUB = {
-    "image": "source_img",
-    "instruction": "instruction",
-    "reference": "target_img",
-    "mask": "mask_img",
-    "session": "img_id",
-    "turn": "turn_index",
-}
+_ON_THE_HUB = {"image": "source_img", "instruction": "instruction", "reference": "target_img", "mask": "mask_img"}
+_ON_THE_HUB |= {"session": "img_id", "turn": "turn_index"}
 _ON_DISK = {"image": "input", "instruction": "instruction", "reference": "output", "mask": "mask"}
 _REFERENCE = re.compile(r"(?P<session>[^/\\]+)-output(?P<turn>[1-9]\d{0,2})\.\w+")
 
@@ -107,7 +102,7 @@ def _captions(files: Files, name: str) -> Mapping[str, Mapping[str, Any]]:
         path = place / name
     elif DATA_SET in (files.edits, f"{files.edits}:test"):
         try:
-            path = hub.download_file(hub.parse(DATA_SET).repo, f"test_metadata/{name}", "--edits")
+            path = hub.download_file(REPOSITORY, f"test_metadata/{name}", "--edits")
         except FetchError as error:
             log.warning(f"MagicBrush's captions are left out: {error}")
             return {}
