@@ -18,12 +18,16 @@ from scipy.special import betaincinv
 
 from editval.benchmarks.editval.nested_list import read_edit_list
 from editval.model.edits import Edit
-from editval.stats.intervals import ALPHA, average_interval, difference_interval
+from editval.stats.intervals import ALPHA, YES_OR_NO, Estimate, Part, difference, interval, spreads
 from editval.vocabulary.edit_types import EDIT_TYPES, PUBLISHED_TYPES
 
 RATES = ((0.1, 0.1), (0.3, 0.5), (0.5, 0.5), (0.7, 0.3), (0.9, 0.8))
 CORRELATIONS = (0.0, 0.2, 0.5)
 TOGETHER = "all differences at once"
+
+
+def holds(found: Estimate, truth: float) -> bool:
+    return found.low <= truth <= found.high
 
 
 def simulate(edits: Sequence[Edit], trials: int, seed: int = 0) -> dict[tuple[str, str], list[float]]:
@@ -36,32 +40,27 @@ def simulate(edits: Sequence[Edit], trials: int, seed: int = 0) -> dict[tuple[st
         rows["average of six types"] = [of_type[name] for name in PUBLISHED_TYPES]
 
     def outcomes(rate: float, correlation: float, ease: np.ndarray) -> np.ndarray:
-        chance = np.full(len(ease), rate)
+        chance = np.full(ease.shape, rate)
         if correlation:
             chance = betaincinv(rate * (1 / correlation - 1), (1 - rate) * (1 / correlation - 1), ease)
-        return (random.random(len(edits)) < chance[photo]).astype(float)
+        return (random.random((trials, len(edits))) < chance[:, photo]).astype(float)
 
     coverage = defaultdict(list)
     for (rate, rival), correlation in product(RATES, CORRELATIONS):
-        hits: dict[tuple[str, str], int] = defaultdict(int)
-        for _ in range(trials):
-            ease, other, shared = random.random((3, photo.max() + 1))
-            first = outcomes(rate, correlation, ease)
-            gaps = first - outcomes(rival, correlation, np.where(shared < 0.5, ease, other))
-            together = True
-            for name, parts in rows.items():
-                differences = [(gaps[part].tolist(), photo[part].tolist()) for part in parts]
-                for kind, truth, found in (
-                    ("score", rate, average_interval([(first[p].tolist(), photo[p].tolist()) for p in parts])),
-                    ("unclustered", rate, average_interval([(first[part].tolist(), part) for part in parts])),
-                    ("difference", rate - rival, difference_interval(differences)),
-                ):
-                    hits[name, kind] += found.low <= truth <= found.high
-                corrected = difference_interval(differences, ALPHA / len(rows))
-                together &= corrected.low <= rate - rival <= corrected.high
-            hits[TOGETHER, "difference"] += together
-        for key, count in hits.items():
-            coverage[key].append(count / trials)
+        ease, other, shared = random.random((3, trials, photo.max() + 1))
+        first = outcomes(rate, correlation, ease)
+        gaps = first - outcomes(rival, correlation, np.where(shared < 0.5, ease, other))
+        together = np.full(trials, True)
+        for name, parts in rows.items():
+            for kind, clusters in (("score", photo), ("unclustered", np.arange(len(edits)))):
+                found = spreads([Part(first[:, part], clusters[part]) for part in parts], 1)
+                coverage[name, kind].append(np.mean([holds(interval(own, YES_OR_NO), rate) for own in found]))
+            found = spreads([Part(gaps[:, part], photo[part]) for part in parts], 2)
+            coverage[name, "difference"].append(
+                np.mean([holds(difference(own, YES_OR_NO), rate - rival) for own in found])
+            )
+            together &= [holds(difference(own, YES_OR_NO, ALPHA / len(rows)), rate - rival) for own in found]
+        coverage[TOGETHER, "difference"].append(together.mean())
     return dict(coverage)
 
 

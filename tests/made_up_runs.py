@@ -75,6 +75,7 @@ def row(method, edit, outcome, **fields):
     """`outcome` is a verdict or a status."""
     if isinstance(outcome, str):
         return ScoreRow(method=method, status=outcome, **_fields(edit), **fields)
+    fields.setdefault("unvalidated", edit.edit_type == "shape")
     usual = {"confidence": 0.9, "reason": "as made up", "clean": outcome and fields.get("preserved", True)}
     return ScoreRow(method=method, status="scored", applied=outcome, **_fields(edit), **usual | fields)
 
@@ -127,7 +128,7 @@ def manifest_for(rows, edits=None, protocol=STANDARD, controls=(), whole_list=No
             tags={tag: [e.id for e in edits if tag in e.tags] for tag in {tag for e in edits for tag in e.tags}},
             total_edits=len(whole_list),
             edits=[EditRecord(**_fields(edit)) for edit in edits],
-            photos={edit.image_id: Photo(sha256=digest_bytes(edit.image_id.encode())) for edit in edits},
+            photos={name: Photo(sha256=digest_bytes(name.encode())) for edit in edits for name in edit.pictures},
         ),
         protocol=protocol,
         metrics=list(metrics),

@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -112,7 +113,7 @@ def test_one_name_in_two_runs_is_two_methods(tmp_path):
     ("change", "words"),
     [
         ({"protocol": OLD_RULES}, r"the protocol \(standard, against 2023\)"),
-        ({"protocol": STANDARD.model_copy(update={"version": 2})}, r"version \(standard 1, against 2\)"),
+        ({"protocol": STANDARD.model_copy(update={"version": 2})}, r"version \(1, against 2\)"),
         ({"protocol": STANDARD.model_copy(update={"judge": "endpoint:big"})}, "the judge"),
         ({"protocol": STANDARD.model_copy(update={"models": {"acme/detector": "b"}})}, "revisions .acme/detector"),
         ({"protocol": STANDARD.model_copy(update={"fingerprint": "f" * 64})}, r"weights.*none recorded.*ffffffff\)"),
@@ -215,6 +216,33 @@ def test_settings_are_compared_as_methods():
     assert compare(run_of(rows), each_setting=True, rank_by="clean")["methods"][0] == "ours@cfg=5"
     found = compare(run_of(rows + random_rows("base", edits, 0.1)), against="ours@cfg=5")
     assert (found["methods"], gaps(found)["overall"]["better"]) == (["ours@cfg=5", "base"], "ours@cfg=5")
+
+
+def by_difficulty(name, outcome, column="difficulty"):
+    edits = [replace(e, columns={column: "hard" if int(e.image_id) < 10 else "easy"}) for e in table_list(photos=30)]
+    rows = [row(name, edit, outcome(edit)) for edit in edits]
+    return Run(Path(name), manifest_for(rows), rows)
+
+
+def test_a_column_regroups_stored_runs_and_a_category_that_was_not_run_stays_out():
+    ours = by_difficulty("ours", lambda edit: True)
+    base = by_difficulty("base", lambda e: "missing" if e.category == "lettering" else int(e.image_id) >= 10, "other")
+    found = gaps(compare([ours, base], by="Difficulty"))
+    assert {key: (gap["difference"], gap["n"]) for key, gap in found.items()} == {
+        "overall": (0.5, 30),
+        "hard": (1, 10),
+        "easy": (0, 20),
+    }
+    assert found["overall"]["title"] == "Mean of all difficulty groups"
+
+
+def test_a_column_that_is_unknown_or_that_runs_disagree_on_is_refused():
+    runs = [by_difficulty(name, lambda edit: True) for name in "ab"]
+    with pytest.raises(InputError, match="unknown column 'dificulty'; did you mean 'difficulty'"):
+        compare(runs, by="dificulty")
+    runs[1].manifest.benchmark.edits[0].columns = {"difficulty": "easy"}
+    with pytest.raises(InputError, match="disagree on the difficulty of 'e0-0'"):
+        compare(runs, by="difficulty")
 
 
 def test_many_methods_get_a_line_each(tmp_path):

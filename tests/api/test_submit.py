@@ -43,7 +43,7 @@ def test_a_submission_gives_the_runs_figures_and_nothing_private(run, tmp_path):
     assert "private-folder" not in file.read_text()
     index = report(file, tmp_path / "site")
     expected = json.loads((run / "summary.json").read_text())["methods"]["mine"]
-    assert figures(index)["automatic"][0]["methods"] == {"Ours": expected}
+    assert figures(index)["automatic"][0]["methods"] == {"Ours": expected | {"submitted": True}}
     for words in ("A test.", 'href="https://example.org/p"', "…/edit.py:run"):
         assert words in index.read_text()
 

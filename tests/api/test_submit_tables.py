@@ -32,7 +32,7 @@ def test_grades_and_metrics_arrive_and_no_path_does(run, tmp_path):
     (alone,), (together,) = make_boards(read_results(file)), make_boards(read_results([file, run]))
     expected = json.loads((run / "summary.json").read_text())["methods"]["mine"]
     assert list(expected["metrics"]) == ["sc", "pq", "overall", "l1"]
-    assert alone.figures.as_json()["methods"] == {"Ours": expected}
+    assert alone.figures.as_json()["methods"] == {"Ours": expected | {"submitted": True}}
     assert together.figures.as_json()["methods"] == {"mine": expected}
 
 

@@ -1,12 +1,27 @@
 """Several runs and submissions together: who is ranked with whom, and under which name."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from made_up_runs import L1, OLD_RULES, STANDARD, edit_list, manifest_for, random_rows, row, table_list, with_metrics
+from made_up_runs import (
+    GRADED,
+    L1,
+    OLD_RULES,
+    PSNR,
+    STANDARD,
+    edit_list,
+    graded_rows,
+    manifest_for,
+    row,
+    table_list,
+    with_metrics,
+)
 
 from editval.model.human import Exclusion, RatedItem, StudyRatings
-from editval.stats.boards import arranged, make_boards
+from editval.model.records import Imported
+from editval.model.variants import name_of
+from editval.stats.boards import arranged, make_boards, why_apart
 from editval.stats.studies import Study, studies_of
 from editval.store.runs import Run
 from editval.store.submissions import Result
@@ -44,20 +59,77 @@ def digests(study):
 
 
 @pytest.mark.parametrize("types", [["size", "color"], [*PUBLISHED_TYPES, "color"], PUBLISHED_TYPES])
-def test_a_run_of_some_types_keeps_its_mean_and_rank_beside_a_full_submission(types):
+def test_a_run_of_some_types_keeps_its_mean_and_is_ranked_with_a_full_submission(types):
     whole, part = edit_list([*PUBLISHED_TYPES, "color", "style"]), edit_list(types)
-    run = result("run", random_rows("a", part, 0.9) + random_rows("b", part, 0.5), whole_list=whole)
-    (alone,), (board,) = make_boards([run]), make_boards([run, result("full.json", random_rows("full", whole, 0.1))])
-    for name in ("a", "b"):
-        assert board.figures.figure(name) == alone.figures.figure(name)
-        assert board.figures.methods[name].rank == alone.figures.methods[name].rank is not None
-    assert board.figures.methods["full"].rank == (3 if types == PUBLISHED_TYPES else 1)
+    run = result(
+        "run", [row(name, e, name == "a" or e.image_id == "0") for name in "ab" for e in part], whole_list=whole
+    )
+    full = result("full.json", [row("full", edit, edit.edit_type == "style") for edit in whole])
+    (alone,), (board,) = make_boards([run]), make_boards([run, full])
+    assert {name: method.rank for name, method in board.figures.methods.items()} == {"a": 1, "b": 2, "full": 3}
+    own = alone.figures
+    assert board.figures.methods["b"].figure(own.measures["applied"], own.ranked_by) == own.figure("b")
 
 
-def test_unvalidated_types_alone_set_no_run_apart():
-    other = STANDARD.model_copy(update={"unvalidated_types": ["style"]})
-    (board,) = make_boards([result("a", outputs("a", 1)), result("b", outputs("b", 2), protocol=other)])
-    assert board.figures.protocol.unvalidated_types == ["shape", "style"]
+def test_methods_stand_in_the_order_that_they_were_asked_for():
+    rows = outputs("best", 1) + outputs("worst", 2, applied=False) + outputs("other", 3)
+    (board,) = arranged(make_boards([result("run", rows)]), methods=["worst", "best"])
+    assert [(name, method.rank) for name, method in board.figures.methods.items()] == [("worst", 2), ("best", 1)]
+    assert board.figures.fixed_order
+
+
+def with_extras(name, recorded=True, **extras):
+    """A run whose L1 uses the reference and the target caption. Each of `extras` is given to the first edit."""
+    edits = [replace(edit, reference=f"right {edit.id}", target_caption="snow") for edit in EDITS]
+    edits = [replace(edits[0], **extras), *edits[1:]] if recorded else EDITS
+    metric = L1.model_copy(update={"uses": ["reference", "target_caption"] * recorded})
+    found = result(name, with_metrics([row(name, e, True) for e in edits], 0.1), metrics=[metric, PSNR])
+    found.run.manifest.benchmark.recorded_extras = recorded
+    return found
+
+
+@pytest.mark.parametrize(("extra", "words"), [("reference", "the reference"), ("target_caption", "the target caption")])
+def test_a_metric_is_kept_apart_where_what_it_uses_differs(extra, words):
+    (board,) = make_boards([with_extras("a"), with_extras("b", **{extra: "another"}), with_extras("c", mask="any")])
+    metrics = {name: list(method.metrics) for name, method in board.figures.methods.items()}
+    assert metrics == {"a": ["l1 #1", "psnr"], "b": ["psnr", "l1 #2"], "c": ["l1 #1", "psnr"]}
+    assert board.notes == [f"l1 #1 (a, c) is kept apart from #2 (b), as they differ in {words} of 1 edit (e0-0)."]
+
+
+def test_pictures_are_told_apart_by_content_and_a_judge_that_uses_them_sets_runs_apart():
+    runs = [with_extras("a"), with_extras("renamed", reference="other name"), with_extras("changed")]
+    photos = [run.run.manifest.benchmark.photos for run in runs]
+    photos[1]["other name"], photos[2]["right e0-0"] = photos[0]["right e0-0"], photos[0]["right e0-1"]
+    assert len(make_boards(runs)) == 1
+    for run in runs:
+        run.run.manifest.protocol = STANDARD.model_copy(update={"uses": ["reference"]})
+    first, second = make_boards(runs)
+    assert (names([first]), why_apart(first, second)) == (["a", "renamed"], "the reference of 1 edit (e0-0)")
+
+
+def test_what_an_older_run_did_not_record_is_assumed_and_said():
+    (board,) = make_boards([with_extras("new"), with_extras("old", recorded=False)])
+    assert list(board.figures.methods["old"].metrics) == ["l1", "psnr"]
+    assert "made old, and did not record each edit's reference or target caption" in board.figures.notes[-1]
+
+
+def test_an_import_is_compared_with_runs_of_its_protocol_and_judge_model():
+    def imported(name, **changes):
+        protocol = GRADED.model_copy(update={"version": 0, "judge": "imported:BIG"} | changes)
+        found = result(name, graded_rows(name, EDITS, 2), protocol=protocol)
+        found.run.manifest.methods[0].imported = Imported(files=["scores.csv"])
+        for image_id, photo in found.run.manifest.benchmark.photos.items():
+            photo.sha256 = "no picture " + image_id
+        return found
+
+    ours = GRADED.model_copy(update={"fingerprint": "f", "similarity_model": "dino"})
+    run = result("run", graded_rows("ours", EDITS, 8), protocol=ours)
+    board, apart = make_boards([imported("theirs"), run, imported("other", judge="imported:small")])
+    assert "the judge (imported:BIG, against imported:small)" in why_apart(board, apart)
+    theirs = board.figures.methods["theirs"]
+    assert (board.manifest.protocol, theirs.imported, theirs.rank, theirs.clean.overall) == (ours, True, 2, None)
+    assert board.compare(["ours", "theirs"], "overall").pairs[0].leading.n == len(EDITS)
+    assert board.figures.notes[-1].startswith("Imported from a benchmark's own scripts: theirs.")
 
 
 def test_metrics_of_one_name_and_two_checkpoints_are_not_mixed():
@@ -68,7 +140,7 @@ def test_metrics_of_one_name_and_two_checkpoints_are_not_mixed():
     (board,) = make_boards([*runs, result("d", outputs("d", "d"))])
     metrics = {name: list(method.metrics) for name, method in board.figures.methods.items()}
     assert metrics == {"a": ["l1 #1"], "b": ["l1 #2"], "c": ["l1 #1"], "d": []}
-    assert "l1 #2 (large@1" in board.figures.notes[0]
+    assert "small@1, the source, against large@1" in board.figures.notes[0]
 
 
 def test_a_board_without_the_measure_is_ranked_by_its_own():
@@ -142,6 +214,24 @@ def test_each_setting_stands_in_numeric_order_on_both_boards():
     assert names(arranged(boards, methods=["ours@*"])) == settings
     (study,) = studies_of(boards, Study("study", rated(SWEEP)), shown)
     assert {name: len(items) for name, items in study.by_method.items()} == dict.fromkeys(settings, 16)
+
+
+@pytest.mark.parametrize("recorded_in", ["the run", "an older editor's record"])
+def test_settings_are_read_from_the_record_and_not_from_file_names(recorded_in):
+    swept = {"sampler": ["euler", "euler_a", "DPM"], "steps": [20, 50]}
+    every = [{"sampler": a, "steps": b, "seed": c} for a in swept["sampler"] for b in swept["steps"] for c in (1, 2)]
+    run = result("run", [r for own in every for r in outputs("ours", "x", name_of(own), own["sampler"] == "euler")])
+    method = run.run.manifest.methods[0]
+    if recorded_in == "the run":
+        method.variants = {name_of(own): own for own in every}
+    else:
+        method.generation = {"settings": swept, "swept": [*swept, "seed"], "seeds": [1, 2]}
+    asked = ["ours@sampler=euler", "ours@steps=20", "ours@steps=50,sampler=euler_a", "ours@sampler=DPM_steps=20"]
+    (board,) = arranged(make_boards([run]), methods=asked)
+    found = [(own.overall.score, len(own.variants)) for own in board.figures.methods.values()]
+    assert found == [(1, 4), (pytest.approx(1 / 3), 6), (0, 2), (0, 2)]
+    assert board.entries[2].setting_values == {"sampler": "euler_a", "steps": 50}
+    assert len(arranged(make_boards([run]), each_setting=True)[0].entries) == 6
 
 
 def test_a_setting_gains_nothing_by_lacking_edits():

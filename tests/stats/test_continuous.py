@@ -7,16 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from editval.stats.continuous import Scale, continuous_difference, continuous_interval
-from editval.stats.intervals import spread
-from editval.stats.paired_spreads import Part, paired_spreads
+from editval.stats.intervals import Part, Scale, difference, mean_interval, spread, spreads
 
 KEPT = Scale((0, 1), (0, 1))
 SIMULATION = Path(__file__).parents[2] / "benchmarks" / "continuous_coverage.py"
 
 
 def interval(values, scale=KEPT):
-    return continuous_interval([(values, range(len(values)))], scale)
+    return mean_interval(values, range(len(values)), scale)
 
 
 def test_a_perfect_mean_and_a_nearly_perfect_one_get_nearly_the_same_interval():
@@ -36,7 +34,7 @@ def test_an_unbounded_metric_gets_students_interval():
     values = np.random.default_rng(0).normal(25, 4, 12)
     expected = stats.ttest_1samp(values, 0).confidence_interval()
     assert interval(values, Scale())[1:3] == pytest.approx(expected, abs=2e-3)
-    assert continuous_difference(spread([(values, range(12))], 0), Scale())[1:3] == pytest.approx(expected, abs=2e-3)
+    assert difference(spread([(values, range(12))], 0), Scale())[1:3] == pytest.approx(expected, abs=2e-3)
 
 
 def test_a_bounded_metric_far_from_its_bounds_gets_about_students_interval():
@@ -50,23 +48,25 @@ def test_one_photo_says_nothing_of_others():
     assert interval([31.0], Scale()).as_json() == {"score": 31, "low": None, "high": None, "n": 1, "photos": 1}
 
 
-def test_intervals_cover():
-    found = runpy.run_path(str(SIMULATION))["simulate"](100, sizes=[12])
-    assert min(found.pop(("Unbounded metric, log-normal", 12))) >= 0.8  # the known weak case, which the docs give
+@pytest.mark.parametrize("design", [(1, 12, 4), (3, 2, 1), (3, 4, 1)])
+def test_intervals_cover(design):
+    found = runpy.run_path(str(SIMULATION))["simulate"](300, designs=[design])
+    assert min(found.pop(("Unbounded metric, log-normal", design))) >= 0.78  # the known weak case, which the docs give
     coverage = np.array(list(found.values()))
-    assert coverage.min() >= 0.89
+    assert coverage.min() >= 0.9
     assert (coverage.mean(axis=0) >= 0.94).all()
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_many_pairs_at_once_have_the_spread_of_each_alone(seed):
+def test_many_lines_at_once_have_the_spread_of_each_alone(seed):
     random = np.random.default_rng(seed)
     parts = []
     for edits, photos in ((15, 6), (4, 1), (9, 9)):
         values = random.choice([0, 1, 0.25, np.nan], (3, edits))
         values[:, 0] = 1
         parts.append(Part(values, random.integers(0, photos, edits) * 2))
-    pairs = [(0, 1), (2, 0), (1, 2)]
-    for (first, second), found in zip(pairs, paired_spreads(parts, pairs, 2), strict=True):
-        gaps = [(values[first] - values[second], photos) for values, photos in parts]
-        assert found == pytest.approx(spread([(gap[~np.isnan(gap)], of[~np.isnan(gap)]) for gap, of in gaps], 2))
+    for line, found in enumerate(spreads(parts, 2)):
+        own = [(part.values[line], part.photos) for part in parts]
+        assert found == pytest.approx(
+            spread([(values[~np.isnan(values)], of[~np.isnan(values)]) for values, of in own], 2)
+        )

@@ -12,22 +12,22 @@ from statsmodels.stats.proportion import proportion_confint
 
 from editval.benchmarks.editval.nested_list import read_edit_list
 from editval.stats.intervals import (
+    ALPHA,
+    YES_OR_NO,
+    Scale,
     average_interval,
-    difference_interval,
+    difference,
     mean_interval,
     photos_needed,
     spread,
-    t_quantile,
 )
 
 SIMULATION = Path(__file__).parents[2] / "benchmarks" / "interval_coverage.py"
 pairs = st.lists(st.tuples(st.sampled_from([0, 1, 0.5, 1 / 3]), st.integers(0, 8)), min_size=1, max_size=40)
 
 
-@pytest.mark.parametrize("freedom", [2, 2.5, 4.2, 8, 30, 90.5, 1e5])
-def test_t_quantile_is_scipys(freedom):
-    for alpha in (0.05, 0.01, 1e-4, 1e-7):
-        assert t_quantile(freedom, alpha) == pytest.approx(stats.t.isf(alpha / 2, freedom), rel=1e-3)
+def difference_interval(samples, alpha=ALPHA):
+    return difference(spread(samples, 2), YES_OR_NO, alpha)
 
 
 def test_variance_is_the_cluster_robust_one_for_photos_of_equal_size():
@@ -71,13 +71,6 @@ def test_order_and_repeating_every_edit_change_nothing(data):
     assert mean_interval(*zip(*data * 3, strict=True))[:3] == pytest.approx(found[:3])
 
 
-@given(pairs)
-def test_other_bounds_only_rescale(data):
-    values, photos = zip(*data, strict=True)
-    scaled = mean_interval([4 * value - 1 for value in values], photos, (-1, 3))
-    assert scaled[:3] == pytest.approx([4 * x - 1 for x in mean_interval(values, photos)[:3]], abs=1e-6)
-
-
 def test_all_failures_count_photos_not_edits():
     found = mean_interval([0] * 14, [photo // 2 for photo in range(14)])
     assert found.low == 0
@@ -86,8 +79,26 @@ def test_all_failures_count_photos_not_edits():
 
 def test_graded_values_get_about_the_t_interval():
     values = np.random.default_rng(2).normal(0.8, 0.03, 60)
-    found = mean_interval(values, range(60), (-1, 1))
+    found = mean_interval(values, range(60))
     assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval(), abs=1e-3)
+
+
+@pytest.mark.parametrize("scale", [YES_OR_NO, Scale((0, 1), (0, 1)), Scale()])
+def test_small_categories_that_each_agree_do_not_make_their_average_sure(scale):
+    values = [[1, 1], [0, 0], [0, 0, 0]]
+    found = average_interval(
+        [(own, [(number, n) for n in range(len(own))]) for number, own in enumerate(values)], scale
+    )
+    pooled = mean_interval([1, 1, 0, 0, 0, 0, 0], range(7), scale)
+    assert found.value == pytest.approx(1 / 3)
+    assert found.high - found.low == pytest.approx(pooled.high - pooled.low, rel=0.15)
+
+
+def test_a_sample_of_one_photo_widens_an_average_by_its_weight():
+    many = ([0, 1] * 100, range(200))
+    alone, found = mean_interval(*many), average_interval([many, ([1], ["other"])], weights=[200, 1])
+    assert found.value == pytest.approx(101 / 201)
+    assert found.high - found.low == pytest.approx(alone.high - alone.low, rel=0.01)
 
 
 def test_an_average_weighs_samples_equally_and_knows_when_they_share_photos():

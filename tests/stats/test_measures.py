@@ -35,6 +35,7 @@ def test_one_ranking_with_ties_gaps_and_both_directions():
     scores = {"none": None, "low": 0.1, "high": 0.9, "also": 0.9}
     assert list(rank(scores).items()) == [("high", 1), ("also", 1), ("low", 3), ("none", None)]
     assert list(rank(scores, higher_is_better=False).items()) == [("low", 1), ("high", 2), ("also", 2), ("none", None)]
+    assert rank({"none": None, "lone": 0.5}) == {"lone": None, "none": None}
 
 
 def test_a_tables_edits_of_one_photo_are_told_apart_by_id_and_keep_its_order():
@@ -78,17 +79,46 @@ def test_the_share_judged_stands_beside_every_score():
     summary = summary_of([row("a", edit, outcome) for edit, outcome in zip(EDITS, outcomes, strict=True)])
     method, cell = summary.methods["a"], summary.methods["a"].types["weather"]
     assert (cell.state, cell.score, cell.n, cell.coverage, cell.judged) == ("complete", 0.5, 2, 0.5, 0.5)
-    assert (method.overall.score, method.overall.judged, method.judged, method.rank) == (0.5, 0.25, 0.25, 1)
-    assert "judged 25% of the outputs" in summary.notes[0]
+    assert (method.overall.score, method.overall.judged, method.judged) == (0.5, 0.25, 0.25)
+    assert "cannot judge 6 of the 8 instructions, among them all of lettering" in summary.notes[0]
     assert "--judge-url" in summary.notes[0]
 
 
-def test_methods_judged_on_different_shares_are_ranked_together_with_a_note():
-    rows = [row("a", edit, True) for edit in EDITS]
-    rows += [row("b", edit, "unsupported" if edit is EDITS[0] else False) for edit in EDITS]
-    summary = summary_of(rows)
-    assert ranks(summary) == [("a", 1), ("b", 2)]
-    assert "different shares" in summary.notes[1]
+def test_outputs_that_the_judge_failed_on_are_not_judged():
+    method = summary_of([row("a", edit, "error" if n > 1 else True) for n, edit in enumerate(EDITS)]).methods["a"]
+    assert (method.judged, method.coverage, method.types["weather"].judged) == (0.25, 1, 0.5)
+
+
+def test_a_judge_of_grades_only_has_no_applied():
+    protocol = GRADED.model_copy(update={"verdicts": False, "grades": GRADED.grades[-1:], "similarity_model": "dino"})
+
+    def graded(name, grade):
+        return [row(name, e, "scored", metrics={"overall": grade}, preserved=True) for e in EDITS]
+
+    rows = [*graded("low", 3), *graded("high", 8)[1:], row("high", EDITS[0], "missing")]
+    summary = summary_of(rows, protocol=protocol)
+    high = summary.methods["high"]
+    assert (ranks(summary), summary.figure("high").score) == ([("high", 1), ("low", 2)], 7)
+    assert [measure.kind for measure in summary.measures.values()].count("success") == 0
+    assert high.overall is high.clean is high.p_applied is high.types["weather"].score is None
+    assert (high.types["weather"].coverage, high.preservation["preserved"].score, summary.notes) == (0.75, 1, [])
+    with pytest.raises(InputError, match="gives only grades"):
+        summary_of(rows, "applied", protocol=protocol)
+
+
+def test_the_judges_probability_tells_equal_verdicts_apart():
+    rows = [row(name, e, True, confidence=sure) for name, sure in (("barely", 0.6), ("clearly", 0.9)) for e in EDITS]
+    summary = summary_of([*rows[:-1], row("clearly", EDITS[-1], "missing")], "p_applied")
+    assert ranks(summary) == [("clearly", 1), ("barely", 2)]
+    assert summary.figure("clearly").score == pytest.approx(0.9 * 7 / 8)
+
+
+def test_the_unvalidated_mark_comes_from_the_rows():
+    rows = [row("a", edit, True, unvalidated=edit is EDITS[0], metrics={"l1": 0.1}) for edit in EDITS]
+    summary = summary_of(rows, metrics=[L1])
+    method = summary.methods["a"]
+    assert summary.unvalidated == [name for name, cell in method.types.items() if cell.unvalidated] == ["weather"]
+    assert not method.metrics["l1"].types["weather"].unvalidated
 
 
 def test_a_graded_protocol_ranks_by_its_last_grade_and_a_missing_output_has_the_lowest():
@@ -129,7 +159,7 @@ def test_a_metric_needs_no_verdict_and_leaves_a_missing_output_out_visibly():
     rows = [row("a", e, outcome, metrics={"l1": 0.25}) for e, outcome in zip(EDITS[1:], outcomes, strict=True)]
     summary = summary_of([row("a", EDITS[0], "missing"), *rows], "l1", metrics=[L1])
     figure = summary.figure("a")
-    assert (figure.state, figure.score, figure.n, summary.methods["a"].rank) == ("complete", 0.25, 7, 1)
+    assert (figure.state, figure.score, figure.n) == ("complete", 0.25, 7)
     assert "may flatter a" in summary.notes[-1]
 
 
@@ -140,14 +170,6 @@ def test_a_metrics_mean_leaves_out_a_category_only_when_no_method_has_a_value_in
     some = rows_of("some", ["weather"])
     assert summary_of(some, metrics=[L1]).figure("some", "l1").n == 4
     assert summary_of(some + rows_of("all", ["weather", "lettering"]), metrics=[L1]).figure("some", "l1") is None
-
-
-def test_an_average_of_tiny_categories_without_variance_is_doubted():
-    def notes(photos):
-        return summary_of([row("a", edit, edit.category == "weather") for edit in table_list(photos=photos)]).notes
-
-    assert "probably too narrow" in notes(2)[0]
-    assert notes(20) == []
 
 
 def test_clean_success_without_preservation_is_said():
@@ -168,6 +190,16 @@ def test_each_variant_has_every_measure():
     variants = summary_of(with_metrics(rows, 0.1), metrics=[L1]).methods["a"].variants.values()
     assert [(own.clean.overall.score, own.preservation["preserved"].score) for own in variants] == [(0, 0), (1, 1)]
     assert [own.metrics["l1"].overall.n for own in variants] == [8, 8]
+
+
+def test_each_seed_has_its_figures_over_all_settings():
+    rows = [
+        row("a", e, cfg + seed > 1, variant=f"cfg={cfg}_seed={seed}")
+        for cfg in (0, 1)
+        for seed in (1, 2)
+        for e in EDITS
+    ]
+    assert [seed.overall.score for seed in summary_of(rows).methods["a"].seeds] == [0.5, 1]
 
 
 def test_differing_snapshots_are_said_between_and_within_methods():

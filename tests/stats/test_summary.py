@@ -34,7 +34,7 @@ def test_the_average_is_the_plain_mean_of_six():
     method = method_of([edit.edit_type in ("object_addition", "color") for edit in edits], edits)
     assert method["average"]["score"] == pytest.approx(1 / 6)
     assert method["overall"]["score"] == pytest.approx(2 / 7)
-    assert (method["average"]["n"], method["rank"]) == (60, 1)
+    assert (method["average"]["n"], method["rank"]) == (60, None)
 
 
 def test_a_type_without_files_is_not_run_and_has_no_average():
@@ -57,7 +57,9 @@ def test_unsupported_types_are_left_out():
     summary = summary_of(rows, protocol=OLD_RULES)
     method = summary["methods"]["a"]
     assert (summary["judged_types"], method["types"]["color"]["state"]) == (["size"], "unsupported")
-    assert (method["overall"]["score"], method["coverage"], method["rank"]) == (1, 1, 1)
+    assert (method["overall"]["score"], method["coverage"]) == (1, 1)
+    assert summary["groups"][0]["averages"][0]["title"] == "Mean of 1 type"
+    assert "cannot judge 4 of the 8 instructions, among them all of Color." in summary["notes"][0]
     assert method["clean"] is method["preservation"] is None
 
 
@@ -110,13 +112,11 @@ def test_ties_share_a_rank_and_controls_have_none():
     ]
 
 
-def test_another_selection_is_ranked_apart_but_a_dropped_type_is_not():
-    edits = SIX + edit_list(["color"])
-    rows = [row("whole", edit, False) for edit in edits] + [row("six only", edit, True) for edit in SIX]
-    rows += [row("easy half", edit, True) for edit in edits[::2]]
-    methods = summary_of(rows)["methods"]
-    places = {name: (method["group"], method["rank"]) for name, method in methods.items()}
-    assert places == {"six only": (0, 1), "whole": (0, 2), "easy half": (1, 1)}
+def test_a_dropped_type_outside_the_published_average_changes_no_ranking():
+    rows = [row("whole", edit, False) for edit in SIX + edit_list(["color"])] + [row("six", edit, True) for edit in SIX]
+    summary = summary_of(rows)
+    assert {name: method["rank"] for name, method in summary["methods"].items()} == {"six": 1, "whole": 2}
+    assert (summary["ranked_by"], summary["groups"][0]["shared"]) == ("average", None)
 
 
 def test_the_order_of_rows_changes_no_byte():
@@ -129,5 +129,5 @@ def test_the_order_of_rows_changes_no_byte():
 
 
 def test_summaries_and_tables_import_nothing_heavy():
-    code = "import sys, editval.stats.summary, editval.cli.tables; print({'torch', 'scipy'} & set(sys.modules))"
+    code = "import sys, editval.stats.summary, editval.cli.tables; print({'torch', 'scipy.stats'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

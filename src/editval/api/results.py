@@ -6,6 +6,7 @@ from pathlib import Path
 
 from editval.api.benchmark import StrPath
 from editval.model.human import StudyRatings
+from editval.stats.regrouping import regrouped
 from editval.store.consistency import check_run
 from editval.store.runs import Run
 from editval.store.submissions import Result, read_result
@@ -15,8 +16,8 @@ from editval.support.errors import InputError
 Runs = StrPath | Run | Iterable[StrPath | Run]
 
 
-def read_results(runs: Runs) -> list[Result]:
-    """One that is given twice counts once."""
+def read_results(runs: Runs, by: str | None = None) -> list[Result]:
+    """One that is given twice counts once. With `by`, the values of that column of the list are the categories."""
     results: dict[Path, Result] = {}
     for run in [runs] if isinstance(runs, str | PathLike | Run) else runs:
         if isinstance(run, Run):
@@ -26,7 +27,7 @@ def read_results(runs: Runs) -> list[Result]:
         results.setdefault(result.run.path.resolve(), result)
     if not results:
         raise InputError("give at least one run or submission")
-    return list(results.values())
+    return list(results.values()) if by is None else regrouped(list(results.values()), by)
 
 
 def _check_official(run: Run) -> None:

@@ -13,9 +13,10 @@ Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders 
 Study = Annotated[Path | None, typer.Option(metavar="DIR", help="A human study, for the Human Study leaderboard.")]
 Methods = Annotated[
     list[str] | None,
-    typer.Option("--method", metavar="NAME", help="Only this method, or METHOD@SETTING of a sweep; repeatable."),
+    typer.Option("--method", metavar="NAME", help="Only this method, or METHOD@SETTING; repeat it to set the order."),
 ]
 EachSetting = Annotated[bool, typer.Option("--each-setting", help="Let each setting of a sweep stand as a method.")]
+By = Annotated[str | None, typer.Option(metavar="COLUMN", help="Group by this column of the list, not by category.")]
 
 
 @app.command()
@@ -27,7 +28,7 @@ def compare(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="applied, clean, preserved, subject_kept, rest_kept, dino_similarity, a grade or a metric. "
+            help="applied, p_applied, clean, preserved, subject_kept, rest_kept, dino_similarity, a grade or a metric. "
             "Default: that of --rank-by, else the protocol's last grade, else applied.",
         ),
     ] = None,
@@ -37,24 +38,16 @@ def compare(
         typer.Option(metavar="NAME NAME", help="The one comparison that you planned beforehand; it is not corrected."),
     ] = None,
     each_setting: EachSetting = False,
+    by: By = None,
     controls: Annotated[bool, typer.Option("--controls", help="Compare the control rows too.")] = False,
     all_pairs: Annotated[bool, typer.Option("--all-pairs", help="Print every pair in full, however many.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Say which methods differ, over all the edits and by category."""
-    from editval.api.compare import compared
+    from editval.api.compare import Asked, compared
     from editval.cli.comparison import print_comparison
 
-    found = compared(
-        runs,
-        methods=method,
-        against=against,
-        measure=measure,
-        controls=controls,
-        rank_by=rank_by,
-        primary=primary,
-        each_setting=each_setting,
-    )
+    found = compared(runs, Asked(method, against, measure, controls, rank_by, primary, each_setting, by))
     if as_json:
         console.print_json(found.as_json())
     else:
@@ -75,7 +68,7 @@ def submit(
 ) -> None:
     """Write one small file that adds a method to a leaderboard."""
     from editval.api.submit import submit
-    from editval.cli.layout import printable
+    from editval.cli.terminal import printable
 
     result = submit(
         run, out, study=study, methods=method, name=name, description=description, url=url, each_setting=each_setting

@@ -4,61 +4,45 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from rich.console import Console
-
 from editval.api.compare import Compared
-from editval.cli.cells import decimals, described, figure_column, heading, in_sentence
 from editval.cli.console import stdout
-from editval.cli.layout import LABEL, NAME, Column, print_columns, printable
-from editval.cli.tables import UNVALIDATED, print_heading
+from editval.cli.tables import print_heading
+from editval.cli.terminal import print_tables, say
 from editval.model.comparison import Gap, Pair
+from editval.pages.table import Cell, Table, decimals, in_sentence
 from editval.stats.notes import some
-from editval.stats.ranking import rank
 from editval.support.names import counted
 
 #: All the pairs of five methods.
 _MAX_PAIRS_IN_FULL = 10
+_OUTCOMES = ("Beats", "Loses to", "Not separated", "Not compared")
 
 
 def print_comparison(found: Compared, *, all_pairs: bool = False) -> None:
-    console, pairs = stdout(), sorted(found.comparison.pairs, key=lambda pair: not pair.primary)
-    print_heading(console, found.summary)
+    pairs = sorted(found.comparison.pairs, key=lambda pair: not pair.primary)
+    print_heading(stdout(), found.summary)
     in_full = pairs if all_pairs or len(pairs) <= _MAX_PAIRS_IN_FULL else [pair for pair in pairs if pair.primary]
-    for pair in in_full:
-        if len(pair.differences) > 1:
-            _pair_in_full(console, found, pair)
-    if len(pairs) >= len(found.methods) and len(in_full) < len(pairs):
-        _field(console, found)
-        conclusions = in_full
-    else:
-        conclusions = pairs
-    console.print()
-    for pair in conclusions:
-        console.print(printable(_conclusion(found, pair)))
-    if conclusions:
-        console.print()
-    for line in (*_limits(found, in_full), *found.notes):
-        console.print(printable(line))
+    as_field = len(pairs) >= len(found.methods) and len(in_full) < len(pairs)
+    tables = [_pair_in_full(found, pair) for pair in in_full if len(pair.differences) > 1]
+    print_tables(*tables, *([_field(found)] if as_field else []))
+    if conclusions := in_full if as_field else pairs:
+        say("", *(_conclusion(found, pair) for pair in conclusions))
+    say("", *_limits(found, in_full), *found.notes)
     if len(in_full) < len(pairs):
-        console.print("For each category of a pair, name its methods with --method, or give --all-pairs or --json.")
+        say("For each category of a pair, name its methods with --method, or give --all-pairs or --json.")
 
 
-def _pair_in_full(console: Console, found: Compared, pair: Pair) -> None:
-    gaps = dict(sorted(pair.differences.items(), key=lambda item: item[0] != pair.lead))
-    unvalidated = found.summary.protocol.unvalidated_types
-    labels = [_label(gap) + "*" * (key in unvalidated) for key, gap in gaps.items()]
-    labels[0] += " (primary)" * pair.primary
-    columns = [
-        Column("Difference [interval]", [_difference(found, gap) for gap in gaps.values()]),
-        Column("Verdict", [_verdict(gap) for gap in gaps.values()], LABEL),
+def _pair_in_full(found: Compared, pair: Pair) -> Table:
+    rows = [
+        (_label(gap) + " (primary)" * (pair.primary and key == pair.lead), _difference(found, gap), _verdict(gap))
+        for key, gap in sorted(pair.differences.items(), key=lambda item: item[0] != pair.lead)
     ]
-    title = f"{pair.first} minus {pair.second}: {in_sentence(described(found.comparison.measure))}"
-    print_columns(console, title, [Column("", labels, LABEL)], columns)
+    title = f"{pair.first} minus {pair.second}: {in_sentence(found.comparison.measure.title)}"
+    return Table.of(title, ["", "Difference [interval]", "Verdict"], rows)
 
 
-def _field(console: Console, found: Compared) -> None:
+def _field(found: Compared) -> Table:
     """How each method fares against all the others, on the difference that leads."""
-    summary, measure = found.summary, found.comparison.measure
     tally: dict[str, Counter[str]] = {name: Counter() for name in found.methods}
     for pair in found.comparison.pairs:
         gap = pair.leading
@@ -66,20 +50,16 @@ def _field(console: Console, found: Compared) -> None:
             if gap is None or gap.verdict == "not_compared":
                 tally[name]["Not compared"] += 1
             else:
-                outcome = "Not separated" if gap.better is None else "Beats" if gap.better == name else "Loses to"
-                tally[name][outcome] += 1
-    widest = max(summary.groups[0].averages, key=lambda average: (average.tag is None, len(average.categories)))
-    cells = {name: summary.methods[name].figure(measure, widest.key) for name in found.methods}
-    scores = {name: cell.comparable if cell else None for name, cell in cells.items()}
-    order = list(rank(scores, higher_is_better=measure.higher_is_better))
-    outcomes = ["Beats", "Loses to", "Not separated"] + ["Not compared"] * any(
-        t["Not compared"] for t in tally.values()
-    )
-    columns = [Column(heading(measure), figure_column(measure, (cells[name] for name in order)))]
-    columns += [Column(outcome, [str(tally[name][outcome]) for name in order]) for outcome in outcomes]
-    over = "all edits" if measure.kind == "preservation" else in_sentence(widest.title)
-    title = f"{described(measure)}, {over}: each method against the other {len(order) - 1}"
-    print_columns(console, title, [Column("Method", order, NAME)], columns)
+                tally[name][
+                    "Not separated" if gap.better is None else "Beats" if gap.better == name else "Loses to"
+                ] += 1
+    measure, outcomes = found.comparison.measure, _OUTCOMES[: 3 + any(own["Not compared"] for own in tally.values())]
+    cells = {name: cell for name in tally if (cell := found.summary.figure(name, found.measure))}
+    digits = decimals(measure, (cell.score for cell in cells.values()))
+    shown = {n: (Cell(c.score, c.low, c.high, state=c.state, decimals=digits), c.n) for n, c in cells.items()}
+    rows = [[name, *shown.get(name, (None, None)), *(own[o] for o in outcomes)] for name, own in tally.items()]
+    title = f"Each method against the other {len(tally) - 1}, on the edits that both have"
+    return Table.of(title, ["Method", measure.title, "Edits", *outcomes], rows)
 
 
 def _conclusion(found: Compared, pair: Pair) -> str:
@@ -87,8 +67,11 @@ def _conclusion(found: Compared, pair: Pair) -> str:
     if gap is None:
         return f"{who}: not compared, as no {found.summary.benchmark.grouping.noun} has a score for both."
     over = in_sentence(gap.title) if gap.is_average else "all edits" if len(pair.differences) == 1 else _label(gap)
-    measure = in_sentence(described(found.comparison.measure))
-    numbers = "" if gap.difference is None else f" Difference in {measure}: {_difference(found, gap)}."
+    numbers = (
+        ""
+        if gap.difference is None
+        else f" Difference in “{found.comparison.measure.title}”: {_difference(found, gap)}."
+    )
     return f"{who}, {over}{' (primary, not corrected)' * pair.primary}: {gap.words}.{numbers}"
 
 
@@ -125,20 +108,17 @@ def _limits(found: Compared, in_full: Sequence[Pair]) -> Iterator[str]:
         f"{corrected if count > 1 else 'Each interval is clustered by photo, and holds'} at 95%. "
         "Methods that cannot be separated may still differ, by as much as their interval allows."
     )
-    if any(key in found.summary.protocol.unvalidated_types for pair in in_full for key in pair.differences):
-        yield UNVALIDATED
 
 
 def _label(gap: Gap) -> str:
     return gap.title if gap.is_average else gap.types[0]
 
 
-def _difference(found: Compared, gap: Gap) -> str:
-    if gap.difference is None:
-        return "-"
+def _difference(found: Compared, gap: Gap) -> Cell:
     digits = decimals(found.comparison.measure, (gap.difference, gap.low, gap.high))
-    interval = "[one photo]" if gap.low is None else f"[{gap.low:+.{digits}f}, {gap.high:+.{digits}f}]"
-    return f"{gap.difference:+.{digits}f} {interval}"
+    by_judge = found.comparison.measure.kind != "metric"
+    unvalidated = by_judge and not gap.is_average and gap.types[0] in found.summary.unvalidated
+    return Cell(gap.difference, gap.low, gap.high, signed=True, decimals=digits, unvalidated=unvalidated)
 
 
 def _verdict(gap: Gap) -> str:

@@ -5,13 +5,15 @@ from typing import Any, Literal, NamedTuple
 
 from editval.model.summary import Measure
 
+Verdict = Literal["differ", "not_separated", "too_few_photos", "not_compared"]
+
 
 class Gap(NamedTuple):
     """The first method minus the second, on one category or one average."""
 
     title: str
     is_average: bool
-    verdict: Literal["differ", "not_separated", "too_few_photos", "not_compared"]
+    verdict: Verdict
     words: str
     #: The categories that it is taken over.
     types: tuple[str, ...]

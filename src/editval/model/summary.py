@@ -2,19 +2,19 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from editval.model.records import Average, Grouping, MetricInfo, ProtocolInfo, Record
 
 State = Literal["complete", "incomplete", "not_run", "unsupported"]
-#: The keys of the average that a benchmark ranks by, and of the plain mean of all categories.
-AVERAGE, OVERALL = "average", "overall"
+#: The keys of the average that a benchmark ranks by, of the plain mean of all categories, and of that on shared edits.
+AVERAGE, OVERALL, SHARED = "average", "overall", "shared"
 
 
 class Measure(MetricInfo):
     """A number that each output has, and that methods can be ranked and compared by."""
 
-    #: A "success" is applied or clean. A "preservation" measure is a mean over all judged outputs, not by category.
+    #: A "success" rests on verdicts. A "preservation" measure is a mean over all judged outputs, not by category.
     kind: Literal["success", "preservation", "grade", "metric"]
 
 
@@ -30,8 +30,10 @@ class Cell(Record):
     photos: int = 0
     #: The share of the expected outputs that are usable images.
     coverage: float | None = None
-    #: The share of the rows that are not `unsupported`. None for a metric, which needs no judge.
+    #: The share of the rows that the judge neither declined nor failed on. None for a metric, which needs no judge.
     judged: float | None = None
+    #: Whether the judge's accuracy is unknown for some verdict behind it.
+    unvalidated: bool = False
     #: The rows by status.
     counts: dict[str, int] = Field(default_factory=dict)
 
@@ -55,22 +57,30 @@ class Scores(Record):
 
 
 class Performance(Scores):
-    """Every measure of a method, or of one of its variants. The inherited fields are those of edits applied."""
+    """Every measure of a method, or of one of its variants. The inherited fields are those of edits applied.
 
-    #: Both are None where preservation was not measured.
+    Under a judge that gives only grades, their cells have states and counts but no score.
+    """
+
+    #: Each is None where it was not measured.
     clean: Scores | None
+    p_applied: Scores | None = None
     preservation: dict[str, Cell | None] | None
     #: Grades and metrics, by name.
     metrics: dict[str, Scores] = Field(default_factory=dict)
+    #: All of these again on `Group.shared`, where there is that.
+    shared: "Performance | None" = None
 
     def scores(self, measure: Measure) -> Scores | None:
         """None for a preservation measure, and for a metric that this method was not scored with."""
         if measure.kind == "success":
-            return self.clean if measure.name == "clean" else self
+            return {"clean": self.clean, "p_applied": self.p_applied}.get(measure.name, self)
         return None if measure.kind == "preservation" else self.metrics.get(measure.name)
 
     def figure(self, measure: Measure, average: str) -> Cell | None:
         """The one figure for a measure, under the average with that key. Preservation has only one mean."""
+        if average == SHARED and self.shared:
+            return self.shared.figure(measure, OVERALL)
         if measure.kind == "preservation":
             return (self.preservation or {}).get(measure.name)
         scores = self.scores(measure)
@@ -79,6 +89,8 @@ class Performance(Scores):
 
 class MethodSummary(Performance):
     control: bool
+    submitted: bool = False
+    imported: bool = False
     #: Its place in `Summary.groups`, and its rank in that group.
     group: int
     rank: int | None = None
@@ -87,14 +99,27 @@ class MethodSummary(Performance):
     coverage: float | None
     judged: float | None
     variants: dict[str, Performance]
+    #: One for each seed, over all settings, where there are several.
+    seeds: list[Performance] = Field(default_factory=list)
     #: How many judged outputs lack preservation in a run that measures it. They are clean when applied.
     preservation_unknown: int = 0
     #: How many verdicts each snapshot of a hosted model gave.
     snapshots: dict[str, int] = Field(default_factory=dict)
 
 
+class Shared(Record):
+    """The edits that methods are ranked on when they do not all have every edit."""
+
+    edits: list[str]
+    #: How many edits of each category are not among them, and the sentence that says so.
+    left_out: dict[str, int]
+    words: str
+    #: The edits that most of the methods have no file for, and so were probably never given.
+    not_given: list[str] = Field(default_factory=list)
+
+
 class Group(Record):
-    """Methods that have the same edits, and so are ranked together."""
+    """Methods that are ranked together."""
 
     #: The categories of its selection that the protocol judges, in column order.
     categories: list[str]
@@ -102,6 +127,7 @@ class Group(Record):
     averages: list[Average]
     #: The key of the average that ranks it.
     ranked_by: str
+    shared: Shared | None = None
 
     @property
     def headline(self) -> Average:
@@ -113,7 +139,7 @@ class BenchmarkSummary(Record):
     official: bool
     sha256: str
     total_edits: int
-    selection: dict[str, Any]
+    selection: dict[str, JsonValue]
     grouping: Grouping
     #: The selection's number of edits, and of distinct photos.
     edits: int
@@ -128,6 +154,8 @@ class Summary(Record):
     #: The selection's categories in column order, and those of them in which the protocol judges any edit.
     types: list[str]
     judged_types: list[str]
+    #: Those with a verdict of unknown accuracy.
+    unvalidated: list[str] = Field(default_factory=list)
     #: Every measure that the methods have, and the name of the one that they are ranked by.
     measures: dict[str, Measure]
     measure: str
@@ -136,6 +164,8 @@ class Summary(Record):
     ranked_by: str
     #: In leaderboard order: by group, the ranked ones first, and the controls last.
     methods: dict[str, MethodSummary]
+    #: Whether they are in the order that the user asked for instead.
+    fixed_order: bool = False
     #: Sentences that must stand beside the figures.
     notes: list[str]
 

@@ -7,9 +7,9 @@ from typing import Any
 from editval.model.records import BenchmarkInfo, EditRecord, ScoreRow
 from editval.pages.groups import UNNAMED, describe
 from editval.pages.thumbnails import Thumbnail
-from editval.stats import scores
 from editval.stats.boards import Board
 from editval.stats.measures import PRESERVATION
+from editval.stats.sheet import split
 from editval.support.fingerprint import digest_json
 from editval.support.redact import redact_text
 
@@ -45,7 +45,7 @@ def gallery_script(boards: Sequence[Board], thumbnails: Mapping[str, Thumbnail])
             metrics.append(
                 measure.model_dump(include={"name", "title", "kind", "higher_is_better"}) | {"about": describe(measure)}
             )
-        entries, rows = {entry.name: entry for entry in board.entries}, scores.split(board.rows, "method")
+        entries, rows = {entry.name: entry for entry in board.entries}, split(board.rows, "method")
         for entry in (entries[name] for name in figures.methods):
             for row in rows[entry.name]:
                 card = by_id[row.id]

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from editval.model.records import Average, BenchmarkInfo, Grouping
 from editval.model.summary import AVERAGE, OVERALL
-from editval.support.names import plural
+from editval.support.names import counted, plural
 
 
-def overall(grouping: Grouping, categories: Sequence[str]) -> Average:
-    """The plain mean of `categories`, which every benchmark has."""
+def overall(grouping: Grouping, categories: Sequence[str], *, of_all: bool = True) -> Average:
+    """The plain mean of `categories`, which every benchmark has. `of_all` says that the selection has no others."""
     title = f"Mean of all {plural(grouping.noun)}" if len(categories) > 1 else "All edits"
+    title = title if of_all else f"Mean of {counted(len(categories), grouping.noun)}"
     return Average(key=OVERALL, title=title, categories=list(categories))
 
 
@@ -20,7 +21,8 @@ def averages_of(benchmark: BenchmarkInfo, categories: Sequence[str]) -> list[Ave
         average.key == AVERAGE and set(average.categories) == set(categories) and average.tag is None
         for average in found
     )
-    return found if repeated else [*found, overall(benchmark.grouping, categories)]
+    of_all = {edit.category for edit in benchmark.edits} <= set(categories)
+    return found if repeated else [*found, overall(benchmark.grouping, categories, of_all=of_all)]
 
 
 def _can_take(average: Average, benchmark: BenchmarkInfo, categories: Sequence[str]) -> bool:

@@ -1,24 +1,31 @@
 """Putting several runs together: those of one list, photos and protocol share a board, and no others do."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from editval.model.comparison import Comparison
 from editval.model.records import BenchmarkInfo, Manifest, MetricInfo, ScoreRow
 from editval.model.summary import Summary
-from editval.stats.apart import differences
+from editval.stats.apart import differences, has_extras, is_imported, unlike_extras
 from editval.stats.entries import Entry as Entry
 from editval.stats.entries import entries_of, told_apart
 from editval.stats.entries import run_name as run_name
 from editval.stats.measures import measure_name
+from editval.stats.notes import some
+from editval.stats.paired import compare_lines
 from editval.stats.settings import with_settings
-from editval.stats.summary import make_summary
+from editval.stats.sheet import Item, Sheet, split
+from editval.stats.summary import collector_paused, make_summary
 from editval.store.publishing import public_metric
 from editval.store.submissions import Result
 from editval.support.errors import InputError
+
+#: A metric as one run has it.
+_Use = tuple[Result, MetricInfo]
 
 
 @dataclass(frozen=True)
@@ -27,17 +34,17 @@ class Board:
     entries: list[Entry]
     #: The name of the measure that ranks. None is the protocol's own.
     rank_by: str | None = None
+    #: Whether the entries are in an order that the user asked for.
+    fixed_order: bool = False
 
     @cached_property
     def manifest(self) -> Manifest:
         """As if one run had scored all the entries, on every edit that any of them has."""
-        manifests = [result.run.manifest for result in self.results]
-        unvalidated = dict.fromkeys(chain(*(manifest.protocol.unvalidated_types for manifest in manifests)))
+        manifests = sorted((result.run.manifest for result in self.results), key=is_imported)
         merged = {
             "benchmark": _all_edits([manifest.benchmark for manifest in manifests]),
-            "protocol": manifests[0].protocol.model_copy(update={"unvalidated_types": list(unvalidated)}),
             "methods": [entry.method.model_copy(update={"name": entry.name}) for entry in self.entries],
-            "metrics": list({m.name: m for own in self._metrics.values() for m in own.values()}.values()),
+            "metrics": list({m.name: m for own in self._metrics[0].values() for m in own.values()}.values()),
         }
         return manifests[0].model_copy(update=merged)
 
@@ -46,7 +53,7 @@ class Board:
         """Under the names that the methods and metrics have on this board."""
         rows = []
         for entry in self.entries:
-            metrics = {old: new.name for old, new in self._metrics[entry.result.run.path].items() if old != new.name}
+            metrics = {old: new.name for old, new in self._metrics[0][entry.result.run.path].items() if old != new.name}
             for row in entry.rows:
                 changes: dict[str, object] = {} if row.method == entry.name else {"method": entry.name}
                 if metrics:
@@ -58,35 +65,102 @@ class Board:
     def figures(self) -> Summary:
         listed = {r.run.path: {edit.category for edit in r.run.manifest.benchmark.edits} for r in self.results}
         selections = {entry.name: listed[entry.result.run.path] for entry in self.entries}
-        return make_summary(self.manifest, self.rows, rank_by=self.rank_by, selections=selections)
+        summary = make_summary(self.manifest, self.rows, rank_by=self.rank_by, selections=selections)
+        for entry in self.entries:
+            summary.methods[entry.name].submitted = entry.result.submitted
+        if self.fixed_order:
+            summary.methods, summary.fixed_order = {e.name: summary.methods[e.name] for e in self.entries}, True
+        summary.notes += self.notes
+        return summary
+
+    @collector_paused()
+    def compare(
+        self,
+        names: Sequence[str],
+        measure: str,
+        *,
+        shared: bool = False,
+        against: str | None = None,
+        primary: Collection[str] = (),
+    ) -> Comparison:
+        """On the edits that both of a pair have, or with `shared` on those that the methods' group is ranked on."""
+        figures, by_method, lines = self.figures, split(self.rows, "method"), []
+        groups = [figures.groups[figures.methods[name].group].shared for name in names]
+        for name, group in zip(names, groups, strict=True):
+            not_given = set(group.not_given if group else ())
+            lines.append([row for row in by_method[name] if not (row.status == "missing" and row.id in not_given)])
+        only = set(groups[0].edits) if shared and groups[0] else None
+        sheet = Sheet(self.manifest, lines, only, range(len(names) if only else 0))
+        return compare_lines(sheet, names, measure, against=against, primary=primary)
 
     @cached_property
-    def _metrics(self) -> dict[Path, dict[str, MetricInfo]]:
-        """Each run's metrics. Those of one name that were not measured alike are numbered, as in `clip_i #2`."""
-        forms: dict[str, list[MetricInfo]] = defaultdict(list)
-        given = {r.run.path: [public_metric(metric) for metric in r.run.manifest.metrics] for r in self.results}
-        for metric in chain(*given.values()):
-            if metric not in forms[metric.name]:
-                forms[metric.name].append(metric)
+    def notes(self) -> list[str]:
+        """What putting these runs together has kept apart, or has had to assume."""
+        return [*self._metrics[1], *self._assumed()] if len(self.results) > 1 else []
 
-        def numbered(metric: MetricInfo) -> MetricInfo:
-            number = f" #{forms[metric.name].index(metric) + 1}" * (len(forms[metric.name]) > 1)
-            return metric.model_copy(update={"name": metric.name + number, "title": metric.title + number})
+    def _assumed(self) -> Iterator[str]:
+        manifests = {run_name(result): result.run.manifest for result in self.results}
+        if imported := [entry.name for entry in self.entries if entry.method.imported]:
+            yield (
+                f"Imported from a benchmark's own scripts: {some(imported)}. editval saw none of the pictures, and "
+                "assumes that the photos, the judge's snapshot and what it was sent were the same in all runs."
+            )
+        uses = {extra for m in manifests.values() for extra in chain(m.protocol.uses, *(i.uses for i in m.metrics))}
+        if uses and (older := [name for name, m in manifests.items() if not (has_extras(m) or is_imported(m))]):
+            yield (
+                f"An earlier release made {some(older)}, and did not record each edit's "
+                f"{' or '.join(sorted(uses)).replace('_', ' ')}. That is assumed to be the same in all runs."
+            )
 
-        return {path: {metric.name: numbered(metric) for metric in metrics} for path, metrics in given.items()}
+    @cached_property
+    def _metrics(self) -> tuple[dict[Path, dict[str, MetricInfo]], list[str]]:
+        """Each run's metrics, and notes. Those of one name that were not measured alike are numbered: `clip_i #2`."""
+        forms: dict[str, list[list[_Use]]] = defaultdict(list)
+        for result in self.results:
+            for use in ((result, public_metric(metric)) for metric in result.run.manifest.metrics):
+                _join(forms[use[1].name], use, _unlike)
+        named: dict[Path, dict[str, MetricInfo]] = {result.run.path: {} for result in self.results}
+        notes = []
+        for name, own in forms.items():
+            for number, uses in enumerate(own, start=1):
+                end = f" #{number}" * (len(own) > 1)
+                for result, metric in uses:
+                    named[result.run.path][name] = metric.model_copy(
+                        update={"name": name + end, "title": metric.title + end}
+                    )
+                if number > 1:
+                    why = next(filter(None, (_unlike(a, b) for b in uses for a in own[0])))
+                    runs = [some(run_name(result) for result, _ in form) for form in (own[0], uses)]
+                    notes.append(
+                        f"{name} #1 ({runs[0]}) is kept apart from #{number} ({runs[1]}), as they differ in {why[0]}."
+                    )
+        return named, notes
+
+
+def _unlike(first: _Use, second: _Use) -> list[str]:
+    (a, one), (b, other) = first, second
+    if one.model_dump(exclude={"uses"}) != other.model_dump(exclude={"uses"}):
+        how = [", ".join(filter(None, (metric.checkpoint, metric.compared_with))) for metric in (one, other)]
+        return [f"how they were measured ({how[0]}, against {how[1]})"]
+    return list(unlike_extras(a.run.manifest, b.run.manifest, one.uses + other.uses))
+
+
+def _join(groups: list[list[Item]], item: Item, unlike: Callable[[Item, Item], object]) -> None:
+    """Adds `item` to the first group that has nothing unlike it, or to a new one."""
+    if (group := next((own for own in groups if not any(unlike(other, item) for other in own)), None)) is None:
+        groups.append(group := [])
+    group.append(item)
 
 
 def _all_edits(lists: Sequence[BenchmarkInfo]) -> BenchmarkInfo:
-    first = lists[0]
-    tags: dict[str, dict[str, None]] = defaultdict(dict)
-    for listed in lists:
-        for tag, ids in listed.tags.items():
-            tags[tag].update(dict.fromkeys(ids))
+    """Where two lists have an edit or a photo, the earlier one's stands."""
+    first, ids = lists[0], dict.fromkeys(edit.id for listed in lists for edit in listed.edits)
+    edits = {edit.id: edit for listed in lists[::-1] for edit in listed.edits}
     merged = {
-        "edits": list({edit.id: edit for listed in lists for edit in listed.edits}.values()),
-        "photos": {image_id: photo for listed in lists for image_id, photo in listed.photos.items()},
+        "edits": [edits[edit] for edit in ids],
+        "photos": {image_id: photo for listed in lists[::-1] for image_id, photo in listed.photos.items()},
         "selection": first.selection if all(listed.selection == first.selection for listed in lists) else {},
-        "tags": {tag: list(ids) for tag, ids in tags.items()},
+        "tags": {tag: sorted({i for own in lists for i in own.tags.get(tag, ())}) for one in lists for tag in one.tags},
     }
     return first.model_copy(update=merged)
 
@@ -94,12 +168,7 @@ def _all_edits(lists: Sequence[BenchmarkInfo]) -> BenchmarkInfo:
 def make_boards(results: Sequence[Result]) -> list[Board]:
     together: list[list[Result]] = []
     for result in results:
-        for members in together:
-            if not any(differences(other.run.manifest, result.run.manifest) for other in members):
-                members.append(result)
-                break
-        else:
-            together.append([result])
+        _join(together, result, lambda a, b: differences(a.run.manifest, b.run.manifest))
     entries = told_apart([entries_of(members) for members in together])
     return [Board(members, own) for members, own in zip(together, entries, strict=True)]
 
@@ -116,17 +185,18 @@ def arranged(
     A board that lacks the measure is ranked by its own, unless every board lacks it.
     """
     entries, named = with_settings([board.entries for board in boards], methods or (), each_setting=each_setting)
-    chosen = set(chain(*named.values()))
+    chosen = {name: place for place, name in enumerate(dict.fromkeys(chain(*named.values())))}
     shown = []
     for board, own in zip(boards, entries, strict=True):
         results = board.results
         if chosen:
             paths = {path for entry in own if entry.name in chosen for path, _ in entry.origins}
             own = [e for e in own if e.name in chosen or (e.method.control and paths & {p for p, _ in e.origins})]
+            own.sort(key=lambda entry: chosen.get(entry.name, len(chosen)))
             paths |= {entry.result.run.path for entry in own}
             results = [result for result in results if result.run.path in paths]
         if own:
-            shown.append(Board(results, own))
+            shown.append(Board(results, own, fixed_order=bool(chosen)))
     ranked, refusals = [], []
     for board in shown:
         try:

@@ -7,7 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from editval.model.records import MethodInfo, ScoreRow
-from editval.stats import scores
+from editval.model.variants import Settings
+from editval.stats.sheet import split
+from editval.stats.variants import setting_name, variants_of
 from editval.store.submissions import Description, Result
 
 
@@ -37,14 +39,35 @@ class Entry:
 
     @cached_property
     def verdicts(self) -> frozenset[tuple[object, ...]]:
-        return frozenset((row.id, row.variant, row.status, row.applied, row.sha256) for row in self.rows)
+        grades = [grade.name for grade in self.result.run.manifest.protocol.grades]
+        return frozenset(
+            (r.id, r.variant, r.status, r.applied, r.sha256, *map(r.metrics.get, grades)) for r in self.rows
+        )
+
+    @cached_property
+    def variants(self) -> dict[str, Settings]:
+        return variants_of(self.method, (row.variant for row in self.rows))
+
+    @cached_property
+    def settings(self) -> dict[str, list[str]]:
+        """The variants of each setting, with numbers in their order. Variants that differ only in the seed are one."""
+        found = defaultdict(list)
+        for variant, settings in self.variants.items():
+            found[setting_name(settings)].append(variant)
+        return dict(found)
+
+    @property
+    def setting_values(self) -> Settings:
+        """The swept values that all of its variants have."""
+        first, *others = self.variants.values()
+        return {name: value for name, value in first.items() if all(own.get(name) == value for own in others)}
 
 
 def entries_of(results: Sequence[Result]) -> list[Entry]:
     """A control that several runs scored alike counts once. So does a submission beside its run, whatever its name."""
     entries: list[Entry] = []
     for result in sorted(results, key=lambda result: result.submitted):
-        rows, earlier = scores.split(result.run.rows, "method"), len(entries)
+        rows, earlier = split(result.run.rows, "method"), len(entries)
         for method in result.run.manifest.methods:
             entry = Entry(method.name, method, rows[method.name], result, result.descriptions.get(method.name))
             candidates = range(earlier) if method.control or result.submitted else ()

@@ -4,11 +4,13 @@ The variance comes from leaving out one photo at a time, which needs no random n
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
-from statistics import NormalDist
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 #: Values, and the photo that each belongs to.
 Sample = tuple[Iterable[float], Iterable[Hashable]]
@@ -17,6 +19,24 @@ ALPHA = 0.05
 #: What is believed before the data, in photos. Both are set by benchmarks/interval_coverage.py.
 _SCORE_PRIOR = 0.1
 _DIFFERENCE_PRIOR = 0.5
+#: From this many photos on, a category of an average is trusted to show its own variance. It is set by
+#: benchmarks/continuous_coverage.py.
+_ENOUGH_PHOTOS = 8
+
+
+class Scale(NamedTuple):
+    #: The least and the greatest value possible, where there are such.
+    bounds: tuple[float, float] | None = None
+    #: The values of a ruined and a perfect output, for a measure that often piles up at one and jumps to the other.
+    extremes: tuple[float, float] | None = None
+    yes_or_no: bool = False
+
+    @property
+    def jump(self) -> float:
+        return self.extremes[1] - self.extremes[0] if self.extremes else 0.0
+
+
+YES_OR_NO = Scale((0, 1), (0, 1), yes_or_no=True)
 
 
 class Estimate(NamedTuple):
@@ -37,8 +57,18 @@ def rounded(number: float) -> float | None:
     return round(number, 12) + 0.0 if math.isfinite(number) else None
 
 
+class Part(NamedTuple):
+    """Edits whose mean is taken: a category's, or all those of a pooled average."""
+
+    #: A line for each method or pair of methods and a column for each edit, with NaN where there is no value.
+    values: NDArray[np.float64]
+    #: Each edit's photo.
+    photos: NDArray[Any]
+    weight: float = 1.0
+
+
 class Spread(NamedTuple):
-    """The plain mean of some samples' means, and how much it moves when a photo is left out."""
+    """The mean of some parts' means, and how much it moves when a photo is left out."""
 
     mean: float
     variance: float
@@ -50,32 +80,128 @@ class Spread(NamedTuple):
     photos: int
     #: The photos with a value other than zero.
     nonzero_photos: int
+    smallest: float
+    largest: float
+    #: From 0 to 1, how much of an average comes from parts that are too small to show their variance.
+    doubt: float
 
 
-def mean_interval(
-    values: Iterable[float], photos: Iterable[Hashable], bounds: tuple[float, float] = (0, 1)
-) -> Estimate:
-    """The mean of at least one value within `bounds`. The interval stays within them and always has width."""
-    return average_interval([(values, photos)], bounds)
+@np.errstate(invalid="ignore", divide="ignore")
+def spreads(parts: Sequence[Part], span: float) -> list[Spread | None]:
+    """The jackknife, for every line at once. A line that has no value in some part gets None.
+
+    A part on one photo cannot show its variance. It is given the largest within `span`, or within the line's values.
+    """
+    every = np.concatenate([part.values for part in parts], axis=1)
+    smallest, largest = np.fmin.reduce(every, axis=1), np.fmax.reduce(every, axis=1)
+    photos = np.unique(np.concatenate([part.photos for part in parts]))
+    shifts, weights, moved = np.zeros((3, len(every), len(photos)))
+    means, squares, variances, seen = np.zeros((4, len(parts), len(every)))
+    shares = np.array([part.weight for part in parts]) / sum(part.weight for part in parts)
+    for number, part in enumerate(parts):
+        order = np.argsort(part.photos, kind="stable")
+        own, starts = np.unique(np.searchsorted(photos, part.photos[order]), return_index=True)
+        has = ~np.isnan(part.values[:, order])
+        values = np.where(has, part.values[:, order], 0.0)
+        sums, sizes, magnitudes = (np.add.reduceat(x, starts, axis=1) for x in (values, has * 1.0, np.abs(values)))
+        size = sizes.sum(axis=1, keepdims=True)
+        mean = sums.sum(axis=1, keepdims=True) / size
+        shift = (sums - sizes * mean) / np.maximum(size - sizes, 1) * np.sqrt(1 - sizes / size)
+        shifts[:, own] += shares[number] * shift
+        weights[:, own] += shares[number] * sizes / size
+        moved[:, own] += magnitudes
+        means[number], squares[number] = mean[:, 0], (values**2).sum(axis=1) / size[:, 0]
+        variances[number], seen[number] = (shift**2).sum(axis=1), np.count_nonzero(sizes, axis=1)
+    mean = (shares[:, None] * means).sum(axis=0)
+    scatter = np.maximum((shares[:, None] * squares).sum(axis=0) - mean**2, 0.0)
+    # A few photos often agree by chance. So a small part is taken to vary as much as the values of all parts do.
+    doubt = np.clip((_ENOUGH_PHOTOS - seen) / (_ENOUGH_PHOTOS - 2), 0, 1) * (len(parts) > 1)
+    unseen = np.where(seen == 1, (span or largest - smallest) ** 2 / 4, doubt * (scatter / seen - variances).clip(0))
+    variance = (shifts**2).sum(axis=1) + (shares[:, None] ** 2 * unseen).sum(axis=0)
+    counts = [np.count_nonzero(x, axis=1) for x in (~np.isnan(every), weights, moved)]
+    columns = (mean, variance, scatter, 1 / (weights**2).sum(axis=1), *counts, smallest, largest, shares @ doubt)
+    lines = zip(*(column.tolist() for column in columns), strict=True)
+    return [None if math.isnan(line[0]) else Spread(*line) for line in lines]
 
 
-def average_interval(samples: Sequence[Sample], bounds: tuple[float, float] = (0, 1)) -> Estimate:
-    """The plain mean of several samples' means. The samples may share photos."""
-    least, span = bounds[0], bounds[1] - bounds[0]
-    found = spread(samples, span)
-    share = min(max((found.mean - least) / span, 0.0), 1.0)
+def spread(samples: Sequence[Sample], span: float, weights: Sequence[float] = ()) -> Spread:
+    """Of the mean of the samples' means, which is the plain one without `weights`. The samples may share photos."""
+    listed = [sorted(zip(map(str, photos), map(float, values), strict=True)) for values, photos in samples]
+    if not listed or not all(listed):
+        raise ValueError("a mean needs at least one value")
+    parts = [
+        Part(np.array([[value for _, value in pairs]]), np.array([photo for photo, _ in pairs]), weight)
+        for pairs, weight in zip(listed, weights or [1.0] * len(listed), strict=True)
+    ]
+    return next(filter(None, spreads(parts, span)))
+
+
+def mean_interval(values: Iterable[float], photos: Iterable[Hashable], scale: Scale = YES_OR_NO) -> Estimate:
+    return average_interval([(values, photos)], scale)
+
+
+def average_interval(samples: Sequence[Sample], scale: Scale = YES_OR_NO, weights: Sequence[float] = ()) -> Estimate:
+    return interval(spread(samples, scale.jump, weights), scale)
+
+
+def interval(found: Spread, scale: Scale) -> Estimate:
+    """It holds the mean and stays within the scale."""
+    low, high = _of_share(found) if scale.yes_or_no else _of_continuous(found, scale)
+    return Estimate(found.mean, min(low, found.mean), max(high, found.mean), found.n, found.photos)
+
+
+def _of_share(found: Spread) -> tuple[float, float]:
     # Wilson's interval for as many independent trials as would give this variance. Near 0 and 1 the variance says
     # little, so that number leans towards one trial a photo, and is just that when every value is at one bound.
     # Graded values, which lie between the bounds, show their variance sooner and lean less.
-    scatter = found.scatter / span**2
-    prior = (
-        (scatter / max(share * (1 - share), scatter) if scatter > 1e-14 else 1.0)
-        * _SCORE_PRIOR
-        / found.effective_photos
-    )
-    trials = (share * (1 - share) + prior) / (found.variance / span**2 + prior / found.effective_photos)
-    low, high = wilson(share, t_quantile(found.effective_photos + 1, ALPHA) ** 2 / trials)
-    return Estimate(least + span * share, least + span * low, least + span * high, found.n, found.photos)
+    share, photos = min(max(found.mean, 0.0), 1.0), found.effective_photos
+    leaning = found.scatter / max(share * (1 - share), found.scatter) if found.scatter > 1e-14 else 1.0
+    prior = leaning * _SCORE_PRIOR / photos
+    trials = (share * (1 - share) + prior) / (found.variance + prior / photos)
+    return wilson(share, t_quantile(photos + 1, ALPHA) ** 2 / trials)
+
+
+def _of_continuous(found: Spread, scale: Scale) -> tuple[float, float]:
+    """It changes smoothly with the data, also at a bound. On one photo it is all that the scale allows."""
+    least, most = scale.bounds or (-math.inf, math.inf)
+    least, most, mean = min(least, found.smallest), max(most, found.largest), found.mean
+    if found.photos == 1:
+        return least, most
+    half = _students_half(found, ALPHA)
+    low, high = mean - half, mean + half
+    if scale.bounds and least < mean < most:
+        # Near a bound the values are skewed away from it. Wilson's interval for this variance leans the same way.
+        ends = wilson((mean - least) / (most - least), half**2 / ((mean - least) * (most - mean)))
+        low, high = (least + (most - least) * end for end in ends)
+    if scale.extremes:
+        # A few photos can all miss a rare jump, so the interval reaches as far as one such photo would move the mean.
+        unseen = 1 + found.doubt
+        down, up = (mean + (extreme - mean) * unseen / (found.effective_photos + unseen) for extreme in scale.extremes)
+        low, high = min(low, down), max(high, up)
+    return max(low, least), min(high, most)
+
+
+def difference(found: Spread, scale: Scale, alpha: float = ALPHA) -> Estimate:
+    """The mean of paired differences, with an interval that misses at `alpha`."""
+    photos, centre, prior = found.effective_photos, found.mean, _DIFFERENCE_PRIOR
+    if scale.yes_or_no:
+        # A fraction of a photo is added, won half by each method, as Agresti and Min do for single pairs. So two
+        # methods that agree on every edit are not called equal, and a clean sweep is not called certain.
+        centre = found.mean * photos / (photos + prior)
+        squares = photos**2 * found.variance + photos * (found.mean - centre) ** 2 + prior * (1 + centre**2)
+        half = t_quantile(photos + 1, alpha) * math.sqrt(squares) / (photos + prior)
+    else:
+        half = max(_students_half(found, alpha), prior * scale.jump / (photos + 1)) if found.photos > 1 else math.inf
+    reach = scale.bounds[1] - scale.bounds[0] if scale.bounds else math.inf
+    low, high = max(centre - half, -reach), min(centre + half, reach)
+    if found.nonzero_photos < photos_needed(alpha):
+        low, high = min(low, 0.0), max(high, 0.0)
+    return Estimate(found.mean, min(low, found.mean), max(high, found.mean), found.n, found.photos)
+
+
+def _students_half(found: Spread, alpha: float) -> float:
+    freedom = found.effective_photos - 1
+    return t_quantile(max(freedom, 2) if freedom > 1.5 else 1, alpha) * math.sqrt(found.variance)
 
 
 def wilson(share: float, pull: float) -> tuple[float, float]:
@@ -85,81 +211,12 @@ def wilson(share: float, pull: float) -> tuple[float, float]:
     return max(min(centre - half, share), 0.0), min(max(centre + half, share), 1.0)
 
 
-def difference_interval(samples: Sequence[Sample], alpha: float = ALPHA) -> Estimate:
-    """The plain mean of samples of paired differences, each from -1 to 1, with an interval that misses at `alpha`."""
-    return share_difference(spread(samples, 2), alpha)
-
-
-def share_difference(found: Spread, alpha: float = ALPHA) -> Estimate:
-    # A fraction of a photo is added, won half by each method, as Agresti and Min do for single pairs. So two methods
-    # that agree on every edit are not called equal, and a clean sweep is not called certain.
-    photos, prior = found.effective_photos, _DIFFERENCE_PRIOR
-    centre = found.mean * photos / (photos + prior)
-    squares = photos**2 * found.variance + photos * (found.mean - centre) ** 2 + prior * (1 + centre**2)
-    half = t_quantile(photos + 1, alpha) * math.sqrt(squares) / (photos + prior)
-    low, high = max(centre - half, -1.0), min(centre + half, 1.0)
-    if found.nonzero_photos < photos_needed(alpha):
-        low, high = min(low, 0.0), max(high, 0.0)
-    return Estimate(found.mean, min(low, found.mean), max(high, found.mean), found.n, found.photos)
-
-
 def photos_needed(alpha: float) -> int:
     """On fewer photos than this, one of two equal methods wins them all by chance more often than `alpha`."""
     return math.ceil(1 - math.log2(alpha))
 
 
-def spread(samples: Sequence[Sample], span: float) -> Spread:
-    """`span` is the range of a value. A sample on one photo cannot show its variance, and is given the largest."""
-    means, squares, unknown, n = [], [], 0.0, 0
-    shifts: dict[Hashable, float] = defaultdict(float)
-    weights: dict[Hashable, float] = defaultdict(float)
-    nonzero: set[Hashable] = set()
-    for values, photos in samples:
-        clusters: dict[Hashable, list[float]] = defaultdict(list)
-        for value, photo in zip(values, photos, strict=True):
-            clusters[photo].append(value)
-        size = sum(map(len, clusters.values()))
-        if not size:
-            raise ValueError("a mean needs at least one value")
-        sums = [math.fsum(cluster) for cluster in clusters.values()]
-        mean = math.fsum(sums) / size
-        for (photo, cluster), total in zip(clusters.items(), sums, strict=True):
-            weights[photo] += len(cluster) / size
-            if len(clusters) > 1:
-                shift = (total - len(cluster) * mean) / (size - len(cluster))
-                shifts[photo] += shift * math.sqrt(1 - len(cluster) / size)
-        unknown += span**2 / 4 if len(clusters) == 1 else 0.0
-        nonzero.update(photo for photo, cluster in clusters.items() if any(cluster))
-        means.append(mean)
-        squares.append(math.fsum(value * value for cluster in clusters.values() for value in cluster) / size)
-        n += size
-    count = len(means)
-    variance = (math.fsum(shift**2 for shift in shifts.values()) + unknown) / count**2
-    effective = count**2 / math.fsum(weight**2 for weight in weights.values())
-    mean = math.fsum(means) / count
-    return Spread(
-        mean, variance, max(math.fsum(squares) / count - mean**2, 0.0), effective, n, len(weights), len(nonzero)
-    )
-
-
 @lru_cache(maxsize=4096)
 def t_quantile(freedom: float, alpha: float) -> float:
-    """Student's t is further from zero than this with probability `alpha`, for 2 or more degrees of freedom.
-
-    Hill's expansions (Algorithm 396, 1970). Importing SciPy for this would take longer than a cached run does.
-    """
-    a = 1 / (freedom - 0.5)
-    b = 48 / a**2
-    c = ((20700 * a / b - 98) * a - 16) * a + 96.36
-    d = ((94.5 / (b + c) - 3) / b + 1) * math.sqrt(a * math.pi / 2) * freedom
-    y = (d * alpha) ** (2 / freedom)
-    if y > 0.05 + a:
-        z = NormalDist().inv_cdf(alpha / 2)
-        c += 0.3 * (freedom - 4.5) * (z + 0.6) if freedom < 5 else 0.0
-        c += (((0.05 * d * z - 5) * z - 7) * z - 2) * z + b
-        y = z * z
-        y = math.expm1(a * ((((((0.4 * y + 6.3) * y + 36) * y + 94.5) / c - y - 3) / b + 1) * z) ** 2)
-    else:
-        tail = 1 / (((freedom + 6) / (freedom * y) - 0.089 * d - 0.822) * (freedom + 2) * 3) + 0.5 / (freedom + 4)
-        y = (tail * y - 1) * (freedom + 1) / (freedom + 2) + 1 / y
-    return math.sqrt(freedom * y)
+    """Student's t is further from zero than this with probability `alpha`."""
+    return -float(stdtrit(freedom, alpha / 2))

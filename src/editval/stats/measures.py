@@ -1,18 +1,17 @@
 """The measures that a run has, how each is read from a row, and which interval it gets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from operator import attrgetter
 
 from editval.model.records import FAILURES, Manifest, ScoreRow
 from editval.model.summary import Measure
-from editval.stats import scores
-from editval.stats.continuous import Scale, continuous_interval
-from editval.stats.intervals import Estimate, Sample, average_interval
+from editval.stats.intervals import YES_OR_NO, Scale
 from editval.support.errors import InputError
 from editval.support.names import fold, resolve
 
 APPLIED = Measure(name="applied", title="Applied", bounds=(0, 1), worst=0, kind="success")
 CLEAN = Measure(name="clean", title="Clean success", bounds=(0, 1), worst=0, kind="success")
+PROBABILITY = Measure(name="p_applied", title="Probability applied", bounds=(0, 1), worst=0, kind="success")
 PRESERVED = Measure(name="preserved", title="Preserved", bounds=(0, 1), kind="preservation")
 PRESERVATION = (
     Measure(name="subject_kept", title="Subject kept", bounds=(0, 1), kind="preservation"),
@@ -20,17 +19,28 @@ PRESERVATION = (
     PRESERVED,
     Measure(name="dino_similarity", title="DINO similarity", bounds=(-1, 1), kind="preservation"),
 )
-_NEED_PRESERVATION = (CLEAN, *PRESERVATION)
-_BUILT_IN = {measure.name for measure in (APPLIED, *_NEED_PRESERVATION)}
+_BUILT_IN = {measure.name: measure for measure in (APPLIED, CLEAN, PROBABILITY, *PRESERVATION)}
 
 
 def measures_of(manifest: Manifest) -> dict[str, Measure]:
     """By the name that chooses each. A metric called like a built-in measure is chosen as `metrics.NAME`."""
-    protocol = manifest.protocol
-    built_in = (APPLIED, *_NEED_PRESERVATION) if protocol.similarity_model else (APPLIED,)
-    own = [Measure(**dict(info), kind="grade") for info in protocol.grades]
+    built_in = {name: measure for name, measure in _BUILT_IN.items() if not _lacking(manifest, measure)}
+    own = [Measure(**dict(info), kind="grade") for info in manifest.protocol.grades]
     own += [Measure(**dict(info), kind="metric") for info in manifest.metrics]
-    return {measure.name: measure for measure in built_in} | {_chosen_as(measure.name): measure for measure in own}
+    return built_in | {_chosen_as(measure.name): measure for measure in own}
+
+
+def _lacking(manifest: Manifest, measure: Measure) -> str | None:
+    """Why a run has no such built-in measure."""
+    if measure.kind == "success" and not manifest.protocol.verdicts:
+        return "gives only grades"
+    return (
+        "measures no preservation" if needs_preservation(measure) and not manifest.protocol.similarity_model else None
+    )
+
+
+def needs_preservation(measure: Measure) -> bool:
+    return measure is CLEAN or measure.kind == "preservation"
 
 
 def measure_name(manifest: Manifest, asked: str | None = None) -> str:
@@ -38,48 +48,38 @@ def measure_name(manifest: Manifest, asked: str | None = None) -> str:
     protocol, known = manifest.protocol, measures_of(manifest)
     if asked is None:
         return _chosen_as(protocol.grades[-1].name) if protocol.grades else APPLIED.name
-    for measure in () if protocol.similarity_model else _NEED_PRESERVATION:
-        if fold(asked) in (fold(measure.name), fold(measure.title)):
+    for name, measure in () if asked in known else (*known.items(), *_BUILT_IN.items()):
+        if fold(asked) in (fold(name), fold(measure.title)):
+            if name in known:
+                return name
             raise InputError(
-                f"the {protocol.name} protocol measures no preservation in this run, so there is no "
-                f"{'clean success' if measure is CLEAN else measure.name}; it has {', '.join(known)}"
+                f"the {protocol.name} protocol {_lacking(manifest, measure)} in this run, so there is no "
+                f"“{measure.title}”; it has {', '.join(known)}"
             )
-    return _by_title(asked, known) or resolve(asked, known, "measure")
-
-
-def _by_title(asked: str, known: Mapping[str, Measure]) -> str | None:
-    titled = (name for name, measure in known.items() if fold(measure.title) == fold(asked))
-    return None if asked in known else next(titled, None)
+    return resolve(asked, known, "measure")
 
 
 def _chosen_as(name: str) -> str:
     return f"metrics.{name}" if name in _BUILT_IN else name
 
 
-def reader(measure: Measure) -> scores.Reader:
-    if measure.kind == "success":
-        return scores.clean if measure.name == CLEAN.name else scores.applied
-    name, worst, field = measure.name, measure.worst, attrgetter(measure.name)
-
-    def preservation(row: ScoreRow | scores.CompactRow) -> float | None:
-        return field(row) if row.status == "scored" else None
-
-    def metric(row: ScoreRow | scores.CompactRow) -> float | None:
-        return row.metrics.get(name, worst if row.status in FAILURES else None)
-
-    return preservation if measure.kind == "preservation" else metric
+def reader(measure: Measure) -> Callable[[ScoreRow], float | None]:
+    """From a row to its number, or to None where the row is left out."""
+    name, worst = measure.name, measure.worst
+    if measure.kind in ("grade", "metric"):
+        return lambda row: row.metrics.get(name, worst if row.status in FAILURES else None)
+    field = _clean if measure == CLEAN else attrgetter(name)
+    return lambda row: field(row) if row.status == "scored" else worst if row.status in FAILURES else None
 
 
-def scale_of(measure: Measure) -> Scale | None:
-    """None for a measure that is yes or no."""
-    if measure.kind == "success" or (measure.kind, measure.name) == (PRESERVED.kind, PRESERVED.name):
-        return None
+def _clean(row: ScoreRow) -> bool | None:
+    """Where nothing was to be preserved, applied is enough."""
+    return row.applied if row.clean is None else row.clean
+
+
+def scale_of(measure: Measure) -> Scale:
+    if measure in (APPLIED, CLEAN, PRESERVED):
+        return YES_OR_NO
     if measure.kind == "preservation":
         return Scale(measure.bounds, (0, 1))  # an unrelated picture has a similarity of 0, not of -1
-    return Scale(measure.bounds, measure.bounds if measure.kind == "grade" else None)
-
-
-def estimate(measure: Measure, samples: Sequence[Sample]) -> Estimate:
-    """The plain mean of the samples' means."""
-    scale = scale_of(measure)
-    return average_interval(samples) if scale is None else continuous_interval(samples, scale)
+    return Scale(measure.bounds, None if measure.kind == "metric" else measure.bounds)

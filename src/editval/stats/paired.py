@@ -2,119 +2,155 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from itertools import combinations
 from statistics import NormalDist
-from typing import Literal
+from typing import NamedTuple
 
-from editval.model.comparison import Comparison, Gap, Pair
+import numpy as np
+
+from editval.model.comparison import Comparison, Gap, Pair, Verdict
 from editval.model.records import Manifest, ScoreRow
-from editval.model.summary import Measure
-from editval.stats.continuous import Scale, continuous_difference
-from editval.stats.intervals import ALPHA, Estimate, Spread, photos_needed, rounded, share_difference, t_quantile
+from editval.model.summary import OVERALL, Measure
+from editval.stats.averages import averages_of
+from editval.stats.intervals import ALPHA, Estimate, Spread, difference, photos_needed, rounded, spreads, t_quantile
 from editval.stats.measures import scale_of
-from editval.stats.paired_spreads import paired_spreads
-from editval.stats.paired_values import PairedValues, Scope
-from editval.stats.summary import collector_paused
+from editval.stats.sheet import Scope, Sheet, split
 from editval.support.names import counted
 
-#: How often a test finds a gap that it "could have found".
-POWER = 0.8
-_POWER_QUANTILE = NormalDist().inv_cdf(POWER)
+#: A test finds a gap that it "could have found" four times in five.
+_POWER_QUANTILE = NormalDist().inv_cdf(0.8)
+#: How many differences are held at a time.
+_CHUNK = 2**18
 
 
-@collector_paused()
-def compare_pairs(
-    manifest: Manifest,
-    rows: Iterable[ScoreRow],
-    names: Sequence[str],
-    measure: Measure,
-    *,
-    against: str | None = None,
-    primary: Collection[str] = (),
+class _Test(NamedTuple):
+    """One difference that a pair may have."""
+
+    key: str
+    title: str
+    is_average: bool
+    scope: Scope
+    #: Why it cannot be taken, if it cannot.
+    obstacle: str | None = None
+
+
+class _Plan(NamedTuple):
+    tests: list[_Test]
+    #: The key of the test that has the most edits.
+    lead: str | None
+    same_edits: bool
+
+
+def compare_lines(
+    sheet: Sheet, names: Sequence[str], measure: str, *, against: str | None = None, primary: Collection[str] = ()
 ) -> Comparison:
-    """Every pair of `names`, or each one `against` one of them. All corrected intervals hold together at 95%.
+    """Every pair of the sheet's lines, or each one `against` one of them. All corrected intervals hold together at 95%.
 
     The leading difference of the `primary` pair stands outside that family, and is not corrected.
     """
-    values = PairedValues(manifest, rows, names, measure)
-    numbers = range(len(names))
-    pairs = list(combinations(numbers, 2))
+    (values, states, _), about = sheet.read(measure), sheet.measures[measure]
+    pairs = list(combinations(range(len(names)), 2))
     if against is not None:
-        pairs = [(number, names.index(against)) for number in numbers if names[number] != against]
-    plans = {pair: values.plan(*pair) for pair in pairs}
+        pairs = [(line, names.index(against)) for line, name in enumerate(names) if name != against]
+    # Most methods have the same edits in the same states, so most pairs share one plan.
+    shapes = [(np.isnan(own).tobytes(), [state[line] for state in states.values()]) for line, own in enumerate(values)]
+    alike, plan_of = [shapes.index(shape) for shape in shapes], cache(lambda *pair: _plan(sheet, measure, *pair))
+    plans = {(first, second): plan_of(alike[first], alike[second]) for first, second in pairs}
     declared = {(pair, plan.lead) for pair, plan in plans.items() if {names[n] for n in pair} == set(primary)}
-
-    wanted: dict[Scope, list[tuple[int, int]]] = defaultdict(list)
+    wanted: dict[_Test, list[tuple[int, int]]] = defaultdict(list)
     for pair, plan in plans.items():
-        for scope in plan.scopes:
-            if not scope.obstacle:
-                wanted[scope].append(pair)
+        for test in (test for test in plan.tests if not test.obstacle):
+            wanted[test].append(pair)
     # Bonferroni's correction, with half of the 5% kept for the averages: they are few, and are what is asked first.
-    family = Counter(s.is_average for s, own in wanted.items() for pair in own if (pair, s.key) not in declared)
-
-    scale = scale_of(measure)
-    span = 2.0 if scale is None else 2 * scale.jump if scale.jump else None
+    family = Counter(t.is_average for t, own in wanted.items() for pair in own if (pair, t.key) not in declared)
     gaps: dict[tuple[tuple[int, int], str], Gap] = {}
-    for scope, own in wanted.items():
-        for pair, found in zip(own, paired_spreads(values.parts(scope), own, span), strict=True):
-            alpha = ALPHA if (pair, scope.key) in declared else ALPHA / len(family) / family[scope.is_average]
-            low_wins, high_wins = (names[n] for n in (pair[::-1] if measure.higher_is_better else pair))
-            gaps[pair, scope.key] = _gap(scope, found, scale, alpha, low_wins, high_wins)
-    return Comparison(
-        measure,
-        family.total(),
-        [
-            Pair(
-                names[pair[0]],
-                names[pair[1]],
-                plan.same_edits,
-                {scope.key: gaps.get((pair, scope.key)) or _not_compared(scope) for scope in plan.scopes},
-                plan.lead,
-                (pair, plan.lead) in declared,
-            )
-            for pair, plan in plans.items()
-        ],
-    )
+    for test, own in wanted.items():
+        for pair, found in zip(own, _spreads(sheet, measure, test.scope, own), strict=True):
+            alpha = ALPHA if (pair, test.key) in declared else ALPHA / len(family) / family[test.is_average]
+            gaps[pair, test.key] = _gap(test, found, about, alpha, [names[line] for line in pair])
+    compared = [
+        Pair(
+            names[pair[0]],
+            names[pair[1]],
+            plan.same_edits,
+            {test.key: gaps.get((pair, test.key)) or _not_compared(test) for test in plan.tests},
+            plan.lead,
+            (pair, plan.lead) in declared,
+        )
+        for pair, plan in plans.items()
+    ]
+    return Comparison(about, family.total(), compared)
 
 
-def _not_compared(scope: Scope) -> Gap:
-    return Gap(scope.title, scope.is_average, "not_compared", f"not compared: {scope.obstacle}", scope.categories)
+def _plan(sheet: Sheet, measure: str, first: int, second: int) -> _Plan:
+    (values, states, _), grouping = sheet.read(measure), sheet.benchmark.grouping
+    one, other = ~np.isnan(values[[first, second]])
+    both, either = one & other, one | other
+    reserved = {OVERALL, *(average.key for average in grouping.averages)}
+    categories, shared, incomplete, same_edits = [], [], set(), True
+    for category, columns in ((category, sheet.columns[category]) for category in states):
+        own, obstacle = {states[category][first], states[category][second]}, None
+        if "unsupported" in own or not sheet.rows[[first, second]][:, columns].any():
+            continue
+        if "not_run" in own:
+            obstacle = "not run by both"
+        elif "incomplete" in own:
+            obstacle = "incomplete; score again"
+            incomplete.add(category)
+            shared.append(category)
+        elif not both[columns].any():
+            obstacle = "no edit in common"
+        else:
+            shared.append(category)
+            same_edits &= bool((both[columns] == either[columns]).all())
+        key = f"category:{category}" if category in reserved else category
+        categories.append(_Test(key, grouping.title(category), False, Scope((category,)), obstacle))
+
+    averages = [_Test(a.key, a.title, True, Scope.of(a)) for a in averages_of(sheet.benchmark, shared)]
+    if sheet.measures[measure].kind == "preservation":  # as in the summary, which has one mean over all the edits
+        averages = [_Test(OVERALL, "All edits", True, Scope(tuple(shared), pooled=True))]
+    averages = [test for test in averages if test.key != OVERALL or len(shared) > 1]
+    for number, test in enumerate(averages):
+        if not incomplete.isdisjoint(test.scope.categories):
+            averages[number] = test._replace(obstacle=f"a {grouping.noun} is incomplete")
+        elif not all(both[columns].any() for columns in sheet.columns_of(test.scope)):
+            averages[number] = test._replace(obstacle="no edit in common")
+    # An average over a tag has fewer edits than one over the same categories without it.
+    possible = [test for test in averages if not test.obstacle] or averages
+    possible = possible or [test for test in categories if test.scope.categories[0] in shared]
+    lead = max(possible, key=lambda test: (test.scope.tag is None, len(test.scope.categories)), default=None)
+    return _Plan(averages + categories, lead.key if lead else None, same_edits)
 
 
-def _gap(scope: Scope, found: Spread, scale: Scale | None, alpha: float, low_wins: str, high_wins: str) -> Gap:
-    """`low_wins` is the better method if the difference is negative, and `high_wins` if it is positive."""
-    corrected, alone = _interval(found, scale, alpha), _interval(found, scale, ALPHA)
+def _spreads(sheet: Sheet, measure: str, scope: Scope, pairs: Sequence[tuple[int, int]]) -> Iterator[Spread]:
+    parts = sheet.parts(sheet.read(measure).values, scope)
+    step = max(_CHUNK // sum(len(part.photos) for part in parts), 1)
+    for start in range(0, len(pairs), step):
+        first, second = np.transpose(pairs[start : start + step])
+        gaps = [part._replace(values=part.values[first] - part.values[second]) for part in parts]
+        yield from filter(None, spreads(gaps, 2 * scale_of(sheet.measures[measure]).jump))
+
+
+def _not_compared(test: _Test) -> Gap:
+    return Gap(test.title, test.is_average, "not_compared", f"not compared: {test.obstacle}", test.scope.categories)
+
+
+def _gap(test: _Test, found: Spread, measure: Measure, alpha: float, names: Sequence[str]) -> Gap:
+    scale = scale_of(measure)
+    corrected, alone = difference(found, scale, alpha), difference(found, scale)
     low, high = rounded(corrected.low), rounded(corrected.high)
-    better = high_wins if (low or 0) > 0 else low_wins if (high or 0) < 0 else None
     evidence = f"{counted(found.n, 'edit')} on {counted(found.photos, 'photo')}"
-    verdict: Literal["differ", "not_separated", "too_few_photos"]
-    if better is not None:
-        verdict, words = "differ", f"{better} is better"
-    elif found.photos < photos_needed(alpha):
-        verdict, words = "too_few_photos", f"{evidence} cannot separate any two methods"
-    else:
-        verdict, words = "not_separated", f"{evidence} cannot separate them"
-    return Gap(
-        scope.title,
-        scope.is_average,
-        verdict,
-        words,
-        scope.categories,
-        better,
-        rounded(found.mean),
-        low,
-        high,
-        (rounded(alone.low), rounded(alone.high)),
-        alpha,
-        found.n,
-        found.photos,
-        None if verdict == "too_few_photos" else _detectable(found, corrected, alpha, is_share=scale is None),
-    )
-
-
-def _interval(found: Spread, scale: Scale | None, alpha: float) -> Estimate:
-    return share_difference(found, alpha) if scale is None else continuous_difference(found, scale, alpha)
+    better = names[(found.mean > 0) != measure.higher_is_better] if (low or 0) > 0 or (high or 0) < 0 else None
+    verdict: Verdict = "differ" if better else "not_separated"
+    words = f"{better} is better" if better else f"{evidence} cannot separate them"
+    detectable = _detectable(found, corrected, alpha, is_share=scale.yes_or_no)
+    if found.photos < photos_needed(alpha):
+        verdict, words, detectable = "too_few_photos", f"{evidence} cannot separate any two methods", None
+    named = (test.title, test.is_average, verdict, words, test.scope.categories, better)
+    uncorrected = (rounded(alone.low), rounded(alone.high))
+    return Gap(*named, rounded(found.mean), low, high, uncorrected, alpha, found.n, found.photos, detectable)
 
 
 def _detectable(found: Spread, interval: Estimate, alpha: float, *, is_share: bool) -> float | None:
@@ -127,3 +163,9 @@ def _detectable(found: Spread, interval: Estimate, alpha: float, *, is_share: bo
         ratio = (quantile + _POWER_QUANTILE) ** 2 / found.n
         smallest = min(max(smallest, ratio / (1 + ratio)), 1.0)
     return rounded(smallest) if math.isfinite(smallest) else None
+
+
+def compare_pairs(manifest: Manifest, rows: Sequence[ScoreRow], names: Sequence[str], measure: Measure) -> Comparison:
+    by_method = split(rows, "method")
+    sheet = Sheet(manifest, [by_method[name] for name in names])
+    return compare_lines(sheet, names, next(name for name, own in sheet.measures.items() if own == measure))

@@ -1,30 +1,72 @@
-"""Which methods may be ranked together, and their places."""
+"""Which methods are ranked together, on which edits, and their places."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from collections.abc import Set as AbstractSet
 from typing import TypeVar
 
+from editval.model.records import Grouping
+from editval.model.summary import Shared
+from editval.stats.notes import some
+from editval.support.names import counted
+
 Name = TypeVar("Name")
+#: The ids of each method's edits.
+Edits = Mapping[str, AbstractSet[str]]
+#: A method is ranked apart if it would leave a group less than this share of the edits that its members share.
+_LEAST_KEPT = 0.25
 
 
 def rank(scores: Mapping[Name, float | None], *, higher_is_better: bool = True) -> dict[Name, int | None]:
-    """Each name's place, best first. Equal scores share a place. Names without a score have none, and come last."""
+    """Each name's place, best first. Equal scores share a place. A name with no score, or with no rival, has none."""
     scored = {name: score for name, score in scores.items() if score is not None}
     order = sorted(scored, key=scored.__getitem__, reverse=higher_is_better)
     first_with: dict[float, int] = {}
-    places: dict[Name, int | None] = {
-        name: first_with.setdefault(scored[name], place) for place, name in enumerate(order, start=1)
-    }
+    places = {name: first_with.setdefault(scored[name], n) if order[1:] else None for n, name in enumerate(order, 1)}
     return places | {name: None for name in scores if name not in scored}
 
 
-def alike(covered: Mapping[Name, Mapping[str, AbstractSet[Hashable]]]) -> list[list[Name]]:
-    """Groups of methods that have the same edits of every category they share, given each method's edits by category.
+def shared_edits(have: Edits, made: Edits | None = None) -> list[tuple[list[str], set[str]]]:
+    """The groups to rank together, largest first, each with the edits that all of its members have.
 
-    The group with the most edits is first. Leaving out a whole category does not set a method apart.
+    `made` leaves out the edits that count only as missing. Methods that made no edit in common are in no one group.
     """
+    made = made or have
+    groups: list[tuple[list[str], set[str]]] = []
+    for name in sorted(have, key=lambda name: -len(made[name])):
+        for members, shared in groups:
+            enough = len(shared & have[name]) >= max(1, _LEAST_KEPT * len(shared) * (len(members) > 1))
+            if enough and not any(made[name].isdisjoint(made[other]) for other in members):
+                members.append(name)
+                shared.intersection_update(have[name])
+                break
+        else:
+            groups.append(([name], set(have[name])))
+    return sorted(groups, key=lambda group: (len(group[0]) == 1, -len(group[0]) * len(group[1])))
+
+
+def left_out(grouping: Grouping, category_of: Mapping[str, str], shared: AbstractSet[str], have: Edits) -> Shared:
+    """What a group lacks of the edits in `category_of`. `have` is of the group's members."""
+    sizes, lost = Counter(category_of.values()), Counter(c for edit, c in category_of.items() if edit not in shared)
+    ran = {name: {category_of.get(edit) for edit in own} for name, own in have.items()}
+    parts = []
+    for category in grouping.in_order(lost):
+        lacking = [name for name in have if category not in ran[name]]
+        size = f"{lost[category]} of " * (lost[category] < sizes[category]) + counted(sizes[category], "edit")
+        parts.append(
+            f"{grouping.title(category)} ({size}{f'; not run by {some(lacking)}' * (0 < len(lacking) < len(have))})"
+        )
+    count = f"{len(shared)} of the {counted(len(category_of), 'edit')}"
+    words = f"{some(have)} are ranked on the edits that they share, {count}. Left out: {', '.join(parts)}."
+    if len(have) == 1:
+        words = f"{some(have)} shares too few edits with the others to be ranked. Its figures are on {count}."
+    return Shared(edits=sorted(shared), left_out=dict(lost), words=words)
+
+
+def alike(covered: Mapping[Name, Mapping[str, AbstractSet[Hashable]]]) -> list[list[Name]]:
+    """Groups of methods that have the same edits of every category they share."""
     groups: list[tuple[dict[str, frozenset[Hashable]], list[Name]]] = []
-    for name in sorted(covered, key=lambda name: -sum(map(len, covered[name].values()))):
+    for name in covered:
         own = {category: frozenset(keys) for category, keys in covered[name].items()}
         for edits, members in groups:
             if all(edits.get(category, keys) == keys for category, keys in own.items()):

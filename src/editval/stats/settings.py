@@ -2,19 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
-from editval.model.records import EditRecord, ScoreRow
+from pydantic import JsonValue
+
+from editval.model.records import EditRecord, MethodInfo, ScoreRow
+from editval.model.variants import Settings, setting_text
 from editval.stats.entries import Entry, is_same_method, unused
+from editval.stats.variants import natural, setting_name, variants_of
 from editval.support.errors import InputError
 from editval.support.names import did_you_mean, fold, resolve
 
 #: After the `@`, it stands for each setting in turn.
 EACH = "*"
-_SEED = re.compile(r"(?:^|_)seed=\d+$")
-_PART = re.compile(r"([^=]+)=([^_=]*)(?:_|$)")
 
 
 def with_settings(
@@ -54,16 +55,10 @@ def with_settings(
 
 
 def settings_of(variants: Iterable[str]) -> dict[str, list[str]]:
-    """The variants of each setting, with numbers in their order. Variants that differ only in the seed are one."""
     found = defaultdict(list)
-    for variant in sorted(set(variants), key=_natural):
-        found[_SEED.sub("", variant)].append(variant)
+    for variant, settings in variants_of(MethodInfo(name=""), variants).items():
+        found[setting_name(settings)].append(variant)
     return dict(found)
-
-
-def _natural(text: str) -> list[str | float]:
-    parts = re.split(r"((?:(?<==)-)?\d+(?:\.\d+)?)", text)
-    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def _parse(text: str, known: dict[str, Entry]) -> tuple[Entry, str]:
@@ -77,26 +72,28 @@ def _parse(text: str, known: dict[str, Entry]) -> tuple[Entry, str]:
 
 def _choose(sweep: Entry, asked: str) -> dict[str, list[str]]:
     """Each setting that is asked for, with its variants. A method without a sweep has none under `EACH`."""
-    variants = {row.variant for row in sweep.rows if row.variant}
-    settings = settings_of(variants)
+    settings = {name: own for name, own in sweep.settings.items() if name}
     if asked == EACH:
-        return {name: own for name, own in settings.items() if name} if len(settings) > 1 else {}
-    if asked in variants or asked in settings:
+        return settings if len(settings) > ("" not in sweep.settings) else {}
+    if asked in settings or asked in sweep.variants:
         return {asked: settings.get(asked, [asked])}
-    wanted = _parts(asked.replace(",", "_"))
-    matching = sorted(v for v in variants if wanted and _parts(v).items() >= wanted.items())
+    # A comma or an underscore ends a value only where the name of a setting follows.
+    names = "|".join({re.escape(name) for own in sweep.variants.values() for name in own if name})
+    wanted = (
+        re.findall(f"({names})=(.*?)(?:[,_](?=(?:{names})=)|$)", asked)
+        if re.match(f"({names})=", asked)
+        else [("", asked)]
+    )
+    matching = [v for v, own in sweep.variants.items() if all(n in own and _spells(text, own[n]) for n, text in wanted)]
     if not matching:
-        hint = did_you_mean(asked, filter(None, settings)) if any(settings) else "its files name none"
+        hint = did_you_mean(asked, settings) if settings else "its files name none"
         raise InputError(f"{sweep.name} has no setting {asked!r}; {hint}")
-    return {next((name for name, own in settings.items() if set(own) == set(matching)), asked): matching}
+    return {next((name for name, own in settings.items() if own == matching), asked): matching}
 
 
-def _parts(variant: str) -> dict[str, str | float]:
-    """`steps=20_cfg=7.50` as names and values. Numbers are equal however they are written."""
-    return {
-        name: float(value) if re.fullmatch(r"-?\d+(\.\d*)?|-?\.\d+", value) else value
-        for name, value in _PART.findall(variant)
-    }
+def _spells(text: str, value: object) -> bool:
+    """Numbers are equal however they are written."""
+    return natural(text) == natural(setting_text(value))
 
 
 def _as_method(sweep: Entry, setting: str, variants: Sequence[str], known: dict[str, Entry]) -> Entry:
@@ -111,7 +108,8 @@ def _as_method(sweep: Entry, setting: str, variants: Sequence[str], known: dict[
         fields = {"status": row.status, "reason": row.reason} if row.status == "unsupported" else gap
         edit = {name: getattr(row, name) for name in EditRecord.model_fields}
         rows.append(ScoreRow.model_validate(edit | fields | {"method": row.method, "variant": variants[0]}))
-    method = sweep.method.model_copy(update={"generation": _narrowed(sweep.method.generation, variants)})
+    own = {variant: sweep.variants[variant] for variant in variants}
+    method = sweep.method.model_copy(update={"variants": own, "generation": _narrowed(sweep.method, own.values())})
     entry = replace(sweep, name=f"{sweep.name}@{setting}", method=method, rows=rows, setting=setting, sweep=sweep.name)
     namesake = known.get(entry.name)
     if namesake and not (namesake.result.submitted and is_same_method(namesake, entry)):
@@ -119,15 +117,14 @@ def _as_method(sweep: Entry, setting: str, variants: Sequence[str], known: dict[
     return entry
 
 
-def _narrowed(generation: dict[str, Any] | None, variants: Sequence[str]) -> dict[str, Any] | None:
-    """What `editval edit` recorded, with only the swept values that these variants name."""
-    if generation is None or not isinstance(generation.get("settings"), dict):
-        return generation
-    used = {part for variant in variants for part in _parts(variant).items()}
+def _narrowed(method: MethodInfo, variants: Collection[Settings]) -> dict[str, JsonValue] | None:
+    """What `editval edit` recorded, with only the swept values that these variants have."""
+    if method.generation is None or not isinstance(method.generation.get("settings"), dict):
+        return method.generation
 
-    def only_used(name: str, values: Any) -> Any:
-        kept = [v for v in values if _parts(f"{name}={v}").items() & used] if isinstance(values, list) else []
-        return kept or values
+    def used(name: str, values: JsonValue) -> JsonValue:
+        swept = [own[name] for own in variants if name in own]
+        return [value for value in values if value in swept] if swept and isinstance(values, list) else values
 
-    settings = {name: only_used(name, values) for name, values in generation["settings"].items()}
-    return generation | {"settings": settings, "seeds": only_used("seed", generation.get("seeds"))}
+    settings = {name: used(name, values) for name, values in method.generation["settings"].items()}
+    return method.generation | {"settings": settings, "seeds": used("seed", method.generation.get("seeds"))}

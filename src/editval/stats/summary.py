@@ -1,31 +1,24 @@
 """The figures of a run: all of summary.json. docs/statistics.md describes the fields."""
 
 import gc
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
-from editval.model.records import BenchmarkInfo, Manifest, ScoreRow
-from editval.model.summary import (
-    AVERAGE,
-    OVERALL,
-    BenchmarkSummary,
-    Group,
-    Measure,
-    MethodSummary,
-    Performance,
-    Summary,
-)
-from editval.stats import scores
-from editval.stats.averages import averages_of
-from editval.stats.compact import CompactRun
-from editval.stats.measures import measure_name, measures_of
+import numpy as np
+
+from editval.model.records import Manifest, MethodInfo, ScoreRow
+from editval.model.summary import BenchmarkSummary, Group, MethodSummary, Performance, Summary
+from editval.stats.cells import Cells
+from editval.stats.groups import Field
+from editval.stats.measures import measure_name
 from editval.stats.notes import notes_on
-from editval.stats.performance import ByCategory, Design, MethodRows, by_status, coverage, share_judged, total
-from editval.stats.ranking import alike, rank
-from editval.stats.scores import CompactRow
+from editval.stats.ranking import rank
+from editval.stats.sheet import Sheet, Tally, split
+from editval.stats.variants import variants_of
+from editval.support.redact import redact_text
 
 
 @contextmanager
@@ -54,122 +47,110 @@ def make_summary(
     selections: Mapping[str, Collection[str]] | None = None,
 ) -> Summary:
     """`rank_by` names a measure. Where methods come from several runs, `selections` has each one's run's categories."""
-    benchmark = manifest.benchmark
-    measures, measure = measures_of(manifest), measure_name(manifest, rank_by)
-    compact = CompactRun(manifest, rows)
-    categories = benchmark.grouping.in_order(chain((e.category for e in benchmark.edits), *compact.methods.values()))
-    tallies = {name: _tally(own, categories) for name, own in compact.methods.items()}
-    judged = [c for c in categories if scores.is_judged(total(tally[c] for tally in tallies.values()))]
-    tagged = {tag: {compact.edits[i] for i in ids if i in compact.edits} for tag, ids in benchmark.tags.items()}
-    measured = {metric.name: compact.categories_with(metric.name) for metric in manifest.metrics}
-    averages = benchmark.grouping.averages
-    design = Design(list(measures.values()), averages, set(judged), measured, compact.photo_of, tagged)
-
-    ran = {
-        name: [c for c in judged if scores.state_of(tally[c]) in ("complete", "incomplete")]
-        for name, tally in tallies.items()
-    }
-    covered = {name: {c: {row.edit for row in own[c]} for c in ran[name]} for name, own in compact.methods.items()}
-    selected = {name: set((selections or {}).get(name, categories)) for name in compact.methods}
-    controls = {method.name for method in manifest.methods if method.control}
-    groups, methods = [], {}
-    for number, members in enumerate(_rankable(covered, selected, judged, benchmark)):
-        selection = [c for c in categories if any(c in selected[name] for name in members)]
-        groups.append(_group(benchmark, [c for c in selection if c in design.judged]))
-        for name in members:
-            own, tally = compact.methods[name], tallies[name]
-            counts = total(tally.values())
+    benchmark, measure, by_method = manifest.benchmark, measure_name(manifest, rank_by), split(rows, "method")
+    lines = {(method.name, "", ""): by_method.get(method.name, []) for method in manifest.methods}
+    for method in manifest.methods:
+        lines |= _parts_of(method, lines[method.name, "", ""])
+    sheet = Sheet(manifest, list(lines.values()))
+    cells, judged = Cells(sheet), sheet.read(measure_name(manifest))
+    selections = selections or {method.name: sheet.columns for method in manifest.methods}
+    groups, methods = Field(manifest, sheet, measure).groups(selections), {}
+    infos = {method.name: (line, method) for line, method in enumerate(manifest.methods)}
+    by_category = {category: sheet.tallies(columns) for category, columns in sheet.columns.items()}
+    for number, (group, members, others) in enumerate(groups):
+        performances = _performances(
+            manifest, cells, lines, group, members, {n: selections[n] for n in members + others}
+        )
+        for name, own in performances.items():
+            (line, info), rated = infos[name], lines[name, "", ""]
+            ran = [
+                by_category[c][line]
+                for c, states in judged.states.items()
+                if states[line] in ("complete", "incomplete")
+            ]
+            measured = manifest.protocol.similarity_model and manifest.protocol.verdicts and not info.imported
             methods[name] = MethodSummary(
-                **dict(MethodRows(design, own, tally, selection).performance()),
-                control=name in controls,
+                **dict(own.pop(("", ""))),
+                control=info.control,
+                imported=bool(info.imported),
                 group=number,
-                edits=len({row.edit for row in chain(*own.values())}),
-                counts=by_status(counts),
-                coverage=coverage(total(tally[c] for c in ran[name])),
-                judged=share_judged(counts),
-                variants=_variants(design, own, selection, categories),
-                preservation_unknown=sum(row.clean is None and row.status == "scored" for row in chain(*own.values()))
-                if manifest.protocol.similarity_model
+                edits=len({row.id for row in rated}),
+                counts=cells.tallies[line]._asdict(),
+                coverage=Tally(*map(sum, zip(*ran, strict=True))).coverage if ran else None,
+                judged=cells.tallies[line].judged,
+                variants={variant: figures for (kind, variant), figures in own.items() if kind == "variant"},
+                seeds=[figures for (kind, _), figures in own.items() if kind == "seed"],
+                preservation_unknown=sum(row.clean is None and row.status == "scored" for row in rated)
+                if measured
                 else 0,
-                snapshots=compact.snapshots(name),
+                snapshots=_snapshots(rated),
             )
-    methods = _ranked({name: methods[name] for name in compact.methods}, groups, measures[measure])
-    photos = len(set(scores.photo_clusters(manifest).values()))
-    return Summary(
+        figures = {n: methods[n].figure(sheet.measures[measure], group.ranked_by) for n in infos if n in members}
+        scores = {name: cell.comparable if cell else None for name, cell in figures.items()}
+        for name, place in rank(scores, higher_is_better=sheet.measures[measure].higher_is_better).items():
+            methods[name].rank = place
+    order = sorted(infos, key=lambda n: (methods[n].control, methods[n].group, methods[n].rank or np.inf))
+    photos = len({benchmark.photos[edit.image_id].cluster for edit in benchmark.edits})
+    summary = Summary(
         benchmark=BenchmarkSummary.model_validate(dict(benchmark) | {"edits": len(benchmark.edits), "photos": photos}),
         protocol=manifest.protocol,
-        types=categories,
-        judged_types=judged,
-        measures=measures,
+        types=list(sheet.columns),
+        judged_types=judged.categories,
+        unvalidated=[category for category, columns in sheet.columns.items() if sheet.unvalidated[:, columns].any()],
+        measures={name: own for name, own in sheet.measures.items() if name != "p_applied" or name == measure},
         measure=measure,
-        groups=groups,
-        ranked_by=groups[0].ranked_by if groups else OVERALL,
-        methods=methods,
-        notes=notes_on(manifest, methods),
+        groups=[group for group, _, _ in groups],
+        ranked_by=groups[0][0].ranked_by,
+        methods={name: methods[name] for name in order},
+        notes=[],
     )
+    summary.notes = notes_on(summary, list(chain(*by_method.values())))
+    summary.notes += [group.shared.words for group in summary.groups if group.shared]
+    return summary
 
 
-def _tally(rows: ByCategory, categories: Iterable[str]) -> dict[str, Counter[str]]:
-    return {category: Counter(row.status for row in rows.get(category, ())) for category in categories}
+#: A line of the sheet: a method, and "variant" or "seed" with its name for a part of it.
+_Line = tuple[str, str, str]
 
 
-def _rankable(
-    covered: Mapping[str, Mapping[str, set[int]]],
-    selected: Mapping[str, set[str]],
-    judged: Sequence[str],
-    benchmark: BenchmarkInfo,
-) -> list[list[str]]:
-    """Runs of other categories are ranked apart, so that each keeps its mean. The group with most edits is first.
-
-    A run of just the categories of the benchmark's own average loses nothing beside a wider run, and joins it.
-    """
-    own = {name: frozenset(categories.intersection(judged)) for name, categories in selected.items()}
-    published = {frozenset(a.categories) for a in benchmark.grouping.averages if a.key == AVERAGE}
-    by_selection: dict[frozenset[str], dict[str, Mapping[str, set[int]]]] = defaultdict(dict)
-    for name, categories in own.items():
-        wider = [other for other in own.values() if other >= categories] if categories in published else [categories]
-        by_selection[max(wider, key=len)][name] = covered[name]
-    groups = [members for methods in by_selection.values() for members in alike(methods)]
-    return sorted(groups, key=lambda members: -sum(map(len, covered[members[0]].values())))
+def _parts_of(method: MethodInfo, rows: Sequence[ScoreRow]) -> dict[_Line, list[ScoreRow]]:
+    by_variant, seeds = split(rows, "variant"), dict[str, list[ScoreRow]]()
+    variants = variants_of(method, by_variant) if any(by_variant) else {}
+    for variant, settings in variants.items():
+        if "seed" in settings:
+            seeds.setdefault(str(settings["seed"]), []).extend(by_variant[variant])
+    parts = {(method.name, "variant", variant): by_variant[variant] for variant in variants}
+    return parts | {(method.name, "seed", seed): own for seed, own in seeds.items() if len(seeds) > 1}
 
 
-def _group(benchmark: BenchmarkInfo, categories: list[str]) -> Group:
-    averages = averages_of(benchmark, categories)
-    ranked_by = AVERAGE if any(average.key == AVERAGE for average in averages) else OVERALL
-    return Group(categories=categories, averages=averages, ranked_by=ranked_by)
+def _performances(
+    manifest: Manifest,
+    cells: Cells,
+    lines: Mapping[_Line, Sequence[ScoreRow]],
+    group: Group,
+    members: Collection[str],
+    selections: Mapping[str, Collection[str]],
+) -> dict[str, dict[tuple[str, str], Performance]]:
+    """Of every line of a group's methods. Where they differ in their edits, each keeps the mean of its own run."""
+    own = [key for key in lines if key[0] in selections]
+    numbers, whole = (
+        {key: number for number, key in enumerate(lines)},
+        set(chain(*(selections[n] for n in members or selections))),
+    )
+    found: dict[str, dict[tuple[str, str], Performance]] = {name: {} for name in selections}
+    for key in own:
+        found[key[0]][key[1:]] = cells.performance(numbers[key], selections[key[0]] if group.shared else whole)
+    if group.shared:
+        together = [number for number, key in enumerate(own) if key[0] in members and not key[1]]
+        shared = Cells(Sheet(manifest, [lines[key] for key in own], set(group.shared.edits), together))
+        for number, key in enumerate(own):
+            found[key[0]][key[1:]].shared = shared.performance(number, whole)
+    return found
 
 
-def _variants(
-    design: Design, rows: ByCategory, selection: Sequence[str], categories: Sequence[str]
-) -> dict[str, Performance]:
-    by_variant: dict[str, dict[str, list[CompactRow]]] = defaultdict(dict)
-    for category in categories:
-        for variant, own in scores.split(rows.get(category, ()), "variant").items():
-            by_variant[variant][category] = own
-    if by_variant.keys() <= {""}:
-        return {}
-    return {
-        variant: MethodRows(design, own, _tally(own, own), selection).performance()
-        for variant, own in sorted(by_variant.items())
-    }
-
-
-def _ranked(methods: dict[str, MethodSummary], groups: Sequence[Group], measure: Measure) -> dict[str, MethodSummary]:
-    for number, group in enumerate(groups):
-        cells = {
-            name: method.figure(measure, group.ranked_by)
-            for name, method in methods.items()
-            # Preservation is a mean of whatever was run, so by itself it would rank a method that left categories out.
-            if method.group == number
-            and not method.control
-            and (measure.kind != "preservation" or method.averaged(group.ranked_by))
-        }
-        figures = {name: cell.comparable if cell else None for name, cell in cells.items()}
-        for name, place in rank(figures, higher_is_better=measure.higher_is_better).items():
-            methods[name].rank = place
-
-    def order(name: str) -> tuple[bool, int, bool, int]:
-        method = methods[name]
-        return method.control, method.group, method.rank is None, method.rank or 0
-
-    return {name: methods[name] for name in sorted(methods, key=order)}
+def _snapshots(rows: Iterable[ScoreRow]) -> dict[str, int]:
+    """A row has "a + b" where its two replies differ. A server may name its model by a path, which is private."""
+    counts: Counter[str] = Counter()
+    for names, number in Counter(row.asked["snapshot"] for row in rows if row.asked.get("snapshot")).items():
+        counts.update(dict.fromkeys(map(redact_text, names.split(" + ")), number))
+    return dict(sorted(counts.items()))

@@ -19,7 +19,7 @@ from editval.support.errors import InputError
 from editval.support.textfiles import read_json
 
 SUBMISSION_FORMAT = "editval-submission"
-SUBMISSION_FORMAT_VERSION = 2
+SUBMISSION_FORMAT_VERSION = 3
 MAX_MIB = 128
 
 
