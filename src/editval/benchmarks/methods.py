@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.layout import File
@@ -39,9 +39,6 @@ class Output:
     source: Path | None = None
     #: Why `path` is None, where it is.
     why_missing: str = "the method has no file for this edit"
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.edit, self.variant, self.path))
 
 
 class Unmatched(NamedTuple):
