@@ -83,6 +83,16 @@ def test_pooled_and_tagged_averages_follow_the_benchmark():
     assert [standing[key]["score"] for key in ("average", "easy", "overall")] == pytest.approx([25 / 40, 1, 0.75])
 
 
+def test_a_category_of_one_photo_widens_a_pooled_interval_only_by_its_weight():
+    def width(*more):
+        items = [item([3 * (n % 4 > 0)], str(n)) for n in range(100)]
+        pooled = Average(key="average", title="", categories=["size", "color"][: len(more) + 1], pooled=True)
+        cell = summary(*items, *more, grouping=Grouping(averages=[pooled]))["standings"]["m"]["average"]
+        return cell["high"] - cell["low"]
+
+    assert width(item([3], "lone", edit_type="color")) == pytest.approx(width(), abs=0.005)
+
+
 def test_a_mean_answers_interval_does_not_jump_at_the_best_answer():
     def low(last):
         return summary(*(item([3] * 9 + [3 if n else last], str(n // 2)) for n in range(16)))["methods"]["m"]["size"][

@@ -10,12 +10,11 @@ from editval.model.human import QUESTIONS, HumanCell, HumanSummary, MeanAnswer, 
 from editval.model.records import Average
 from editval.model.summary import AVERAGE, OVERALL
 from editval.stats.averages import overall
-from editval.stats.continuous import Scale, continuous_interval
-from editval.stats.intervals import Estimate, Sample, average_interval
+from editval.stats.intervals import YES_OR_NO, Estimate, Scale, average_interval
 from editval.stats.ranking import rank
 from editval.stats.reliability import krippendorff_alpha
 
-_BEST_ANSWER = 3.0
+_ANSWERS = Scale((0, 3), (0, 3))
 
 
 class _Stratum(NamedTuple):
@@ -110,12 +109,12 @@ def _score(strata: Sequence[_Stratum], photos: Mapping[str, str]) -> Estimate | 
     """The rated items stand for all that have an image, so missing images weigh what they do in the sample."""
     if any(stratum.coverage and not any(item.answers for item in stratum.items) for stratum in strata):
         return None
-    plain = average_interval(_samples(strata, lambda item: item.score, photos))
+    plain = _estimate(strata, lambda item: item.score, photos)
     if not any(stratum.coverage < 1 and any(item.score is None for item in stratum.items) for stratum in strata):
         return plain
-    coverage = average_interval(_samples(strata, lambda item: float(not item.missing), photos))
+    coverage = _estimate(strata, lambda item: float(not item.missing), photos)
     with_images = [_Stratum(stratum.items, stratum.weight * stratum.coverage) for stratum in strata]
-    rated = average_interval(_samples(with_images, lambda item: None if item.missing else item.score, photos))
+    rated = _estimate(with_images, lambda item: None if item.missing else item.score, photos)
     # The score is the product of the two, and their distances to each bound add in quadrature.
     value = coverage.value * rated.value
     below = math.hypot(coverage.value * (rated.value - rated.low), rated.value * (coverage.value - coverage.low))
@@ -124,25 +123,23 @@ def _score(strata: Sequence[_Stratum], photos: Mapping[str, str]) -> Estimate | 
 
 
 def _mean_answer(strata: Sequence[_Stratum], index: int, photos: Mapping[str, str]) -> MeanAnswer:
-    samples = _samples(strata, lambda item: fmean(given) if (given := _answers(item, index)) else None, photos)
-    if not samples:
+    if not any(_answers(item, index) for stratum in strata for item in stratum.items):
         return MeanAnswer()
-    found = continuous_interval(samples, Scale((0, _BEST_ANSWER), (0, _BEST_ANSWER)))
-    figures = found._replace(high=min(found.high, _BEST_ANSWER)).as_json()
+    found = _estimate(strata, lambda item: fmean(given) if (given := _answers(item, index)) else None, photos, _ANSWERS)
+    figures = found.as_json()
     return MeanAnswer(mean=figures.pop("score"), **figures)
 
 
-def _samples(
-    strata: Sequence[_Stratum], measure: Callable[[RatedItem], float | None], photos: Mapping[str, str]
-) -> list[Sample]:
-    """Of the strata that have values, scaled so that the plain mean of their means is the weighted one."""
-    measured = [
-        (stratum.weight, pairs)
-        for stratum in strata
-        if (pairs := [(value, item.image_id) for item in stratum.items if (value := measure(item)) is not None])
-    ]
-    usual_weight = fmean([weight for weight, _ in measured] or [1])
-    return [
-        ([value * weight / usual_weight for value, _ in pairs], [photos.get(photo, photo) for _, photo in pairs])
-        for weight, pairs in measured
-    ]
+def _estimate(
+    strata: Sequence[_Stratum],
+    measure: Callable[[RatedItem], float | None],
+    photos: Mapping[str, str],
+    scale: Scale = YES_OR_NO,
+) -> Estimate:
+    """The weighted mean of the strata that have values."""
+    samples, weights = [], []
+    for stratum in strata:
+        if pairs := [(value, item.image_id) for item in stratum.items if (value := measure(item)) is not None]:
+            samples.append(([value for value, _ in pairs], [photos.get(photo, photo) for _, photo in pairs]))
+            weights.append(stratum.weight)
+    return average_interval(samples, scale, weights)
