@@ -9,12 +9,30 @@ from released.surface import describe_surface
 
 import editval
 
-#: Corrected since: the interval of a continuous measure jumped when its mean reached a bound.
-CORRECTED = re.compile(r"/(subject_kept|rest_kept|dino_similarity|q[123])/(low|high)$")
+_INTERVAL = r"/(low|high|detectable|uncorrected/\d)$"
+#: The places of results that have been corrected since.
+CORRECTED = re.compile(
+    "|".join(
+        [
+            # The interval of a continuous measure jumped when its mean reached a bound.
+            r"/(subject_kept|rest_kept|dino_similarity|q[123])/(low|high)$",
+            # The interval of an average of small categories was too narrow.
+            rf"/(overall|average|averages/[^/]+){_INTERVAL}",
+            # A lone method had a rank, and one that lacked a category had none.
+            r"/(rank|ranked_by)$",
+            # The note on unsupported edits counted outputs that did not exist.
+            r"/notes/\d+$",
+        ]
+    )
+)
+#: Intervals took an approximation of Student's quantile, which was this far from SciPy's.
+_QUANTILE_ERROR = 6e-3
 
 
 def assert_kept(then, now, place=""):
     """Every field keeps its value. New fields may stand beside them."""
+    if CORRECTED.search(place):
+        return
     if isinstance(then, dict):
         for name in then.keys() - {"format_version"}:
             assert name in now, f"{place}/{name} is gone"
@@ -23,8 +41,10 @@ def assert_kept(then, now, place=""):
         assert len(now) == len(then), place
         for number, pair in enumerate(zip(then, now, strict=True)):
             assert_kept(*pair, f"{place}/{number}")
-    elif not CORRECTED.search(place):
-        assert now == (pytest.approx(then) if isinstance(then, float) else then), place
+    elif isinstance(then, float):
+        assert now == pytest.approx(then, abs=_QUANTILE_ERROR if re.search(_INTERVAL, place) else None), place
+    else:
+        assert now == then, place
 
 
 def reported(*runs, **options):
