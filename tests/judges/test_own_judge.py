@@ -1,6 +1,7 @@
 """A subclass of editval.Judge, on a table with two pictures, a chain and a column of its own."""
 
 import json
+import re
 from functools import partial
 from pathlib import Path
 
@@ -205,3 +206,10 @@ def test_the_scorer_gives_it_the_same_and_rewards_its_last_grade(project):
         "train/status/unsupported": 0,
         "train/status/error": 1 / 3,
     }
+
+
+def test_the_manual_s_example_runs(project):
+    page = (Path(__file__).parents[2] / "docs/own-judge.md").read_text(encoding="utf-8")
+    Path("my_judge.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    rows = score("my_judge.py:MyReward").rows
+    assert [row.metrics["overall"] for row in rows] == pytest.approx([5 / 25.5] * 3 + [45 / 25.5])

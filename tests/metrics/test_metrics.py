@@ -10,6 +10,7 @@ from samples import photo
 import editval
 from editval.cli.tables import print_summary
 from editval.vision import encoders
+from editval.vision.embedders import Embedder
 from editval.vision.weights import checked_folder
 
 SOURCE = photo("coffee").resize((72, 48))
@@ -123,9 +124,22 @@ def test_clip_metrics_equal_the_library_s_own_forward_pass(measure, tmp_path):
     values, infos = measure([f"{name}={tmp_path / 'clip'}" for name in expected])
     assert values["referenced"] == pytest.approx({name: value.item() for name, value in expected.items()}, abs=1e-4)
     assert values["idle"]["clip_dir"] == 0
+    assert measure(f"clip={tmp_path / 'clip'}") == (values, infos)
     assert infos["clip_t"].compared_with == "the target caption"
     with pytest.raises(editval.EditValError, match="not a CLIP checkpoint"):
         measure(f"clip_i={checked_folder('dino')}")
+
+
+def test_dino_s_layer_norms_have_the_epsilon_of_its_authors_code(tmp_path):
+    small = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    transformers.ViTModel(transformers.ViTConfig(**small)).save_pretrained(tmp_path)
+    model = Embedder("dino", str(tmp_path), None, "cpu")._model
+    assert {layer.eps for layer in model.modules() if isinstance(layer, torch.nn.LayerNorm)} == {1e-6}
+
+
+def test_nothing_is_outside_a_mask_over_the_whole_picture(measure, tmp_path):
+    Image.new("L", SOURCE.size, 255).save(tmp_path / "mask.png")
+    assert measure("psnr,l1,ssim")[0]["masked"].keys() == {"psnr", "l1", "ssim"}
 
 
 def test_a_user_s_function_gets_what_it_asks_for(measure):
