@@ -35,6 +35,8 @@ class Edit:
     reference: str = ""
     #: The id of the edit whose output is this one's source. `image_id` is then the photo that the chain began with.
     previous: str = ""
+    #: The photo at its full size, where the list gives editors a smaller copy, or "".
+    original: str = field(default="", compare=False)
     source_caption: str = field(default="", compare=False)
     target_caption: str = field(default="", compare=False)
     #: The subsets of its benchmark that it belongs to. An average may be over one of them.
@@ -52,8 +54,8 @@ class Edit:
 
     @property
     def pictures(self) -> tuple[str, ...]:
-        """The ids of its input pictures, mask and reference."""
-        return tuple(filter(None, (self.image_id, *self.more_images, self.mask, self.reference)))
+        """The ids of its input pictures, mask, reference and original."""
+        return tuple(filter(None, (self.image_id, *self.more_images, self.mask, self.reference, self.original)))
 
     @property
     def is_nested(self) -> bool:

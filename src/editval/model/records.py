@@ -54,6 +54,7 @@ class EditRecord(Record):
     mask: str = ""
     reference: str = ""
     previous: str = ""
+    original: str = ""
     source_caption: str = ""
     target_caption: str = ""
     columns: dict[str, str] = Field(default_factory=dict)

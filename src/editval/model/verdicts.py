@@ -16,6 +16,7 @@ class Digests(NamedTuple):
     more: tuple[str, ...] = ()
     mask: str = ""
     reference: str = ""
+    original: str = ""
 
     @property
     def sources(self) -> tuple[str, ...]:

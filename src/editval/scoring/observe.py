@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import zip_longest
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,38 +20,34 @@ from editval.support.fingerprint import digest_bytes
 from editval.support.pools import Pool
 from editval.vision.models import PREPROCESSING
 
+if TYPE_CHECKING:
+    from editval.scoring.workspace import ScoringWorkspace
+
 #: A job is what a kill can lose, and an accelerator's largest batch.
 _JOB_CASES = 16
 _JOB_TEXTS = 16
 _JOB_BYTES = 256 * 2**20
 
 
-class Pictures(Protocol):
-    def data(self, digest: str) -> bytes: ...
-
-    def size(self, digest: str) -> int: ...
-
-    def check_source(self, digest: str) -> None: ...
-
-
 def observe(
-    judge: LocalJudge, cases: Iterable[Case], pictures: Pictures, cache: Cache, models: Models, progress: Progress
+    judge: LocalJudge, cases: Iterable[Case], workspace: "ScoringWorkspace"
 ) -> dict[Case, Observation | Failure]:
     """Cases with one plan and the same pictures share an observation. When all is cached, no model is imported."""
+    cache, models, progress = workspace.cache, workspace.models, workspace.progress
     stamp = f"{judge.observer_version} {sorted(judge.info.models.items())} {PREPROCESSING}"
     keys = {case: _key(stamp, judge.plan(case.edit), case.digests) for case in cases}
     found = {key: load_outcome(data) for key, data in cache.get("observations", set(keys.values())).items()}
     if pending := list({key: case for case, key in keys.items() if key not in found}.values()):
         for source in dict.fromkeys(case.digests.source for case in pending):
-            pictures.check_source(source)
+            workspace.check_source(source)
         worker, total = (judge.observer_version, partial(_worker, judge, models.resident)), len(found) + len(pending)
         # With the models at hand on a CPU, the outputs of one photo share out over the cores.
         singly = models.resident and models.load(*worker).device == "cpu"
-        groups = _groups(pending, pictures, 1 if singly else _JOB_CASES)
+        groups = _groups(pending, workspace, 1 if singly else _JOB_CASES)
         with models.pool(*worker, len(groups)) as pool:
             texts = embed_texts({text for case in pending for text in judge.texts(case.edit)}, cache, pool, progress)
             progress("Scoring", len(found), total)
-            for job, result in pool(_jobs(judge, groups, pictures, texts, cache)):
+            for job, result in pool(_jobs(judge, groups, workspace, texts)):
                 outcomes = {_key(stamp, *case): seen for case, seen in zip(job.cases, result.outcomes, strict=True)}
                 lasting = {
                     key: dump_outcome(outcome)
@@ -97,7 +93,7 @@ def embed_texts(texts: set[Text], cache: Cache, pool: Pool, progress: Progress) 
     return {text: np.frombuffer(stored[text_key(text)], "<f4") for text in texts}
 
 
-def _groups(cases: list[Case], pictures: Pictures, most: int) -> list[list[Case]]:
+def _groups(cases: list[Case], workspace: "ScoringWorkspace", most: int) -> list[list[Case]]:
     """A job's cases share a source, and those that share an output too lie side by side.
 
     Every source has one job before any has a second, which then finds the source's features in the cache.
@@ -108,23 +104,24 @@ def _groups(cases: list[Case], pictures: Pictures, most: int) -> list[list[Case]
         groups = by_source[case.digests.source]
         if len(groups[-1]) == most or (groups[-1] and size > _JOB_BYTES):
             groups.append([])
-        size = (size if groups[-1] else 0) + pictures.size(case.digests.edited)
+        size = (size if groups[-1] else 0) + workspace.size(case.digests.edited)
         groups[-1].append(case)
     return [group for turn in zip_longest(*by_source.values()) for group in turn if group]
 
 
 def _jobs(
-    judge: LocalJudge, groups: list[list[Case]], pictures: Pictures, texts: dict[Text, Floats], cache: Cache
+    judge: LocalJudge, groups: list[list[Case]], workspace: "ScoringWorkspace", texts: dict[Text, Floats]
 ) -> Iterator[Job]:
     """Made as they are drawn, so that each sees the features that earlier ones stored."""
+    stored = partial(workspace.cache.get_under, "features")
     uses = Counter(digest for group in groups for digest in {case.digests.edited for case in group})
     keep = {group[0].digests.source for group in groups} | {digest for digest, count in uses.items() if count > 1}
     for group in groups:
         digests = {group[0].digests.source, *(case.digests.edited for case in group)}
         yield Job(
             cases=[(judge.plan(case.edit), case.digests) for case in group],
-            files={digest: pictures.data(digest) for digest in digests},
+            files={digest: workspace.data(digest) for digest in digests},
             texts={text: texts[text] for case in group for text in judge.texts(case.edit)},
             keep=digests & keep,
-            known={k: v for digest in digests & keep for k, v in cache.get_under("features", f"{digest}/").items()},
+            known={k: v for digest in digests & keep for k, v in stored(f"{digest}/").items()},
         )

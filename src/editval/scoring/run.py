@@ -46,10 +46,10 @@ def score_rows(
         if output.path not in digests or output.source in unreadable:
             return None
         edit = output.edit
-        names = (edit.image_id, edit.mask, edit.reference, *edit.more_images)
-        source, mask, reference, *more = (photos[name].sha256 if name in photos else "" for name in names)
+        names = (edit.image_id, edit.mask, edit.reference, edit.original, *edit.more_images)
+        source, mask, reference, original, *more = (photos[name].sha256 if name in photos else "" for name in names)
         source = digests[output.source] if output.source else source
-        return Case(edit, Digests(source, digests[output.path], tuple(more), mask, reference), workspace)
+        return Case(edit, Digests(source, digests[output.path], tuple(more), mask, reference, original), workspace)
 
     with Cache() as cache:
         workspace = ScoringWorkspace(files, cache, models, progress)

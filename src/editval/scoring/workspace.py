@@ -75,7 +75,7 @@ class ScoringWorkspace:
         """The verdict and preservation ask for the same observations, which are made once."""
         version = judge.observer_version
         new = [case for case in cases if (version, case) not in self._observed]
-        for case, seen in observe(judge, new, self, self.cache, self.models, self.progress).items():
+        for case, seen in observe(judge, new, self).items():
             self._observed[version, case] = seen
         return {case: self._observed[version, case] for case in cases}
 
