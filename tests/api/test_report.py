@@ -31,7 +31,7 @@ def test_figures_come_from_the_verdicts_not_from_the_summary(run, tmp_path):
     done = editval("report", run, "--out", tmp_path / "site", "--json")
     assert json.loads(done.stdout)["index"] == str(tmp_path / "site/index.html")
     (first,) = table(tmp_path / "site")
-    assert (first["Method"], first["Rank"], first["Average n"]) == ("a", "1", "24")
+    assert (first["Method"], first["Rank"], first["Average n"]) == ("a", "", "24")
     assert [float(first[f"Average{part}"]) for part in ("", " low", " high")] == pytest.approx(
         [expected["score"], expected["low"], expected["high"]], abs=1e-6
     )
@@ -45,14 +45,14 @@ def test_the_quoted_figures_are_the_published_ones(shared):
             assert [*figures[method], sum(figures[method]) / 6] == pytest.approx(list(map(float, numbers)), abs=1e-4)
 
 
-def test_unlike_runs_and_selections_get_their_own_ranks(run, tmp_path, caplog):
+def test_a_selection_is_ranked_on_shared_edits_and_an_unlike_run_apart(run, tmp_path, caplog):
     other = save_run(tmp_path / "old", random_rows("b", EDITS, 1), protocol=OLD_RULES, pictures=True)
     part = save_run(tmp_path / "part", random_rows("c", EDITS[::2], 1), whole_list=EDITS, pictures=True)
     index = report([run, other, part], tmp_path / "site")
     assert [(r["Method"], r["Rank"], r["Section"]) for r in table(index.parent)[:3]] == [
-        ("a", "1", "edits.json, protocol standard v1, 24 edits"),
         ("c", "1", "edits.json, protocol standard v1, 12 of 24 edits"),
-        ("b", "1", "edits.json, protocol 2023 v1, 24 edits"),
+        ("a", "2", "edits.json, protocol standard v1, 12 of 24 edits"),
+        ("b", "", "edits.json, protocol 2023 v1, 24 edits"),
     ]
     assert "the protocol (standard, against 2023)" in index.read_text()
     assert "ranked apart" in caplog.text
@@ -147,12 +147,12 @@ def test_what_is_not_a_run_is_named(run, tmp_path):
             report(given, tmp_path / "site")
 
 
-def test_a_method_with_only_the_six_types_is_still_ranked_on_clean_success(tmp_path):
+def test_a_method_with_only_the_six_types_still_has_their_clean_success(tmp_path):
     edits = EDITS + edit_list(["color"])
     rows = [row("a", edit, "missing" if edit.edit_type == "color" else True) for edit in edits]
     first = table(report(save_run(tmp_path / "run", rows), tmp_path / "site").parent, "clean-success")[0]
     assert (first["Rank"], first["Average"], first["Mean of all types"], first["Color state"]) == (
-        "1",
+        "",
         "1.0",
         "",
         "not_run",

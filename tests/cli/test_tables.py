@@ -5,15 +5,17 @@ import pytest
 from made_up_runs import GRADED, L1, edit_list, graded_rows, random_rows, row, summary_of, table_list, with_metrics
 from rich.console import Console
 
-from editval.cli import tables
-from editval.vocabulary.edit_types import EDIT_TYPES
+from editval.cli import tables, terminal
+from editval.vocabulary.edit_types import EDIT_TYPES, type_title
 
 
 @pytest.fixture
 def printed(monkeypatch):
     def lines(summary):
         text = io.StringIO()
-        monkeypatch.setattr(tables, "stdout", lambda: Console(file=text, width=80, markup=False, emoji=False))
+        console = Console(file=text, width=80, markup=False, emoji=False, force_terminal=True, color_system=None)
+        for module in (tables, terminal):
+            monkeypatch.setattr(module, "stdout", lambda: console)
         tables.print_summary(summary)
         return text.getvalue()
 
@@ -28,9 +30,9 @@ def test_fourteen_types_fit_80_columns_with_no_figure_broken(printed):
     assert max(map(len, text.splitlines())) <= 80
     for method in summary["methods"].values():
         for edit_type, cell in method["types"].items():
-            figure = f"{cell['score']:.2f} [{cell['low']:.2f}, {cell['high']:.2f}]  24 100%"
-            assert any(line.startswith(edit_type) and figure in line for line in text.splitlines())
-    assert "shape*" in text
+            mark = "*" * (edit_type == "shape")
+            figure = f"{cell['score']:.2f}{mark} [{cell['low']:.2f}, {cell['high']:.2f}] n=24 100%"
+            assert any(line.startswith(type_title(edit_type)) and figure in line for line in text.splitlines())
     assert "* Unvalidated" in text
     assert "acme/dino" in text
 
@@ -42,11 +44,12 @@ def test_every_gap_is_said_in_words(printed):
     rows += [row("blank", edit, "unsupported" if edit.edit_type == "style" else False) for edit in edits]
     text = " ".join(printed(summary_of(rows, controls=["blank"])).split())
     for words in (
-        "0.33![",
-        "color not run",
+        "0.33† [",
+        "† Incomplete",
+        "Color not run",
         "1 missing and 1 unreadable",
         "failed on 1",
-        "protocol: style",
+        "protocol: Style",
         "Controls",
     ):
         assert words in text
@@ -63,34 +66,40 @@ def test_a_list_with_one_category_and_a_long_name_is_ranked_in_one_table(printed
     rows = with_metrics(random_rows("long-" * 14, table_list(["all"], 10), 1), 0.05)
     text = printed(summary_of(rows, metrics=[L1]))
     assert max(map(len, text.splitlines())) <= 80
-    assert "Category" not in text
-    assert text.count("Ranking: all edits") == 1
-    assert re.search(r"^1 .* 1\.00 \[0\.\d\d, 1\.00\].* 10 +100% +100%", text, re.M)
-    assert re.search(r"L1 \(lower is better\).* 0\.0\d{3} \[.*L1: compared with the source", text, re.S)
+    assert "score [95% interval]" not in text
+    assert text.count("Ranking") == 1
+    assert re.search(r"^.* 1\.00 \[0\.\d\d, 1\.00\] n=10 .* 100% +100%", text, re.M)
+    assert re.search(
+        r"L1 \(lower is better\).* 0\.0\d{3} \[.*L1: lower is better; compared with the source", text, re.S
+    )
 
 
 def test_each_methods_metrics_have_their_own_number_of_edits(printed):
     edits = table_list(["all"], 10)
     rows = random_rows("a", edits, 1) + random_rows("b", edits[1:], 1) + [row("b", edits[0], "missing")]
     text = printed(summary_of(with_metrics(rows, 0.05), metrics=[L1]))
-    assert re.findall(r"^([ab]) +(\d+) +0\.0", text, re.M) == [("a", "10"), ("b", "9")]
+    assert re.findall(r"^([ab]) +0\.0.* n=(\d+)", text, re.M) == [("a", "10"), ("b", "9")]
 
 
 def test_a_graded_run_leads_with_its_last_grade(printed):
     edits = table_list()
     summary = summary_of([*graded_rows("a", edits[1:], 7), row("a", edits[0], "missing")], protocol=GRADED)
     text = printed(summary)
-    assert text.splitlines()[2].startswith("Overall, graded from 0 to 10")
+    assert text.splitlines()[2].startswith("Overall, from 0 to 10")
     assert "Applied" not in text
-    assert "1 missing, given the lowest grade" in text
+    assert "Given the lowest grade: 1 missing of a." in text
     for grade in summary["methods"]["a"]["metrics"].values():
         assert "{score:.2f} [{low:.2f}, {high:.2f}]".format(**grade["overall"]) in text
 
 
 def test_the_share_judged_is_beside_the_scores(printed):
     text = printed(summary_of([row("a", e, "unsupported" if e.id == "e0-0" else True) for e in table_list()]))
-    last = {line.split()[0]: line.split()[-1] for line in text.splitlines() if line.strip()}
-    assert (last["weather"], last["lettering"], last["Mean"], last["1"]) == ("75%", "100%", "88%", "88%")
+    assert re.findall(r"^(\w+) .* (\d+%) judged", text, re.M) == [
+        ("weather", "75%"),
+        ("lettering", "100%"),
+        ("Mean", "88%"),
+    ]
+    assert re.search(r"\ba .* n=7 .* 100% +88%", text, re.M)
 
 
 def test_names_are_not_markup_or_terminal_codes(printed):

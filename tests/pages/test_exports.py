@@ -1,4 +1,3 @@
-import re
 import shutil
 import subprocess
 
@@ -69,8 +68,8 @@ def test_the_paper_has_a_line_a_method_with_the_best_in_bold(paper):
     ]
     with_intervals = lines_of(paper, "paper-intervals")
     first = table(paper, "overview")[0]
-    assert f"{{[}}{float(first['Applied low']):.2f}, 1.00{{]}}" in with_intervals[0]
-    assert [re.sub(r"\\,\{\\scriptsize .*?\{\]\}\}", "", line) for line in with_intervals] == lines_of(paper, "paper")
+    assert f"{{[}}{float(first['Applied low']):.2f}, 1.00{{]}}" in with_intervals[1]
+    assert [line.removesuffix("[-3pt]") for line in with_intervals[::2]] == lines_of(paper, "paper")
 
 
 def test_every_export_marks_a_submission_and_says_what_a_metric_is(paper):
@@ -87,7 +86,7 @@ def test_every_export_marks_a_submission_and_says_what_a_metric_is(paper):
 
 def test_the_share_judged_stands_beside_each_score(awkward):
     partly = next(r for r in table(awkward) if r["Method"] == "'=SUM(A1:A9)")
-    assert (partly["'=SUM(A1:A9) judged"], partly["Rank (category) judged"]) == ("0.5", "1.0")
+    assert (partly["'=SUM(A1:A9) judged"], partly["Rank (category) judged"]) == ("0.0", "1.0")
     assert "100% judged" in (awkward / "tables/automatic.md").read_text()
     assert r"100\% judged" in (awkward / "tables/automatic.tex").read_text()
     assert "& Judged" in (awkward / "tables/paper.tex").read_text()

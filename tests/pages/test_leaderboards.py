@@ -1,20 +1,34 @@
 """What the page says, where it could mislead."""
 
 import json
+from importlib import metadata
 
 import pytest
-from made_up_runs import GRADED, L1, OLD_RULES, edit_list, graded_rows, random_rows, row, save_run, table_list
+from made_up_runs import (
+    GRADED,
+    L1,
+    OLD_RULES,
+    edit_list,
+    graded_rows,
+    manifest_for,
+    random_rows,
+    row,
+    save_run,
+    table_list,
+)
 from pages.sites import opens_on, page_text, save_official, table
 
 from editval import report
 from editval.api.compare import compare
 from editval.api.submit import submit
 from editval.model.human import Exclusion, RatedItem, StudyRatings
-from editval.model.records import ProtocolInfo
+from editval.model.records import Citation, ProtocolInfo
 from editval.store.submissions import Result, read_result, write_submission
 from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
 TABLE = table_list()
+CITATION = Citation(text="Ng et al., 2024", key="ng", bibtex="@misc{ng, year = {2024}}")
+CITED = GRADED.model_copy(update={"description": "the Mine protocol", "citation": CITATION})
 
 
 def site_of(tmp_path, *runs, **options):
@@ -45,7 +59,7 @@ def test_a_run_of_some_types_opens_ranked_beside_a_full_submission(tmp_path):
     edits = edit_list([*PUBLISHED_TYPES, "color"], photos=2)
     submit(save_official(tmp_path / "full", random_rows("theirs", edits, 0.5)), tmp_path / "theirs.json")
     run = save_official(tmp_path / "run", random_rows("ours", edits[-4:], 1))
-    for runs, expected in (([], [("ours", "1")]), ([tmp_path / "theirs.json"], [("theirs", "1"), ("ours", "1")])):
+    for runs, expected in (([], [("ours", "")]), ([tmp_path / "theirs.json"], [("ours", "1"), ("theirs", "2")])):
         site = site_of(tmp_path, run, *runs)
         assert opens_on(site)[0] == "automatic-all-types"
         assert ranking(site, "automatic-all-types") == expected
@@ -76,22 +90,24 @@ def test_any_measure_ranks_and_a_setting_stands_as_a_method(tmp_path):
     order = [("ours@strength=0.25", "1"), ("ours@strength=1.0", "2"), ("flat", "3")]
     assert (opens_on(site), ranking(site, "measure-l1"), ranking(site, "overview")) == (["measure-l1"], order, order)
     site = site_of(tmp_path, run, rank_by="preserved", methods=["flat", "ours@strength=1"])
-    assert (opens_on(site), ranking(site, "overview")) == (["overview"], [("ours@strength=1.0", "1"), ("flat", "2")])
+    assert (opens_on(site), ranking(site, "overview")) == (["overview"], [("flat", "2"), ("ours@strength=1.0", "1")])
     assert not list((site / "tables").glob("measure-l1*"))
 
 
 def test_a_graded_run_leads_with_its_grade_and_names_differing_snapshots(tmp_path):
     rows = graded_rows("a", TABLE, 3) + graded_rows("b", TABLE, 8, snapshot="big-2026-06-01")
-    site = site_of(tmp_path, save_run(tmp_path / "run", rows, protocol=GRADED))
+    site = site_of(tmp_path, save_run(tmp_path / "run", rows, protocol=CITED))
     assert (opens_on(site), ranking(site)) == (["automatic"], [("b", "1"), ("a", "2")])
     mean = sum(r.metrics["overall"] for r in rows[8:]) / 8
     assert float(table(site)[0]["Mean of all categories"]) == pytest.approx(mean)
     assert float(table(site, "measure-sc")[0]["weather"]) == sum(r.metrics["sc"] for r in rows[8:12]) / 4
     for words in (
-        "graded by the hosted model big (which answered as big-2026-01-01 and big-2026-06-01) under the VIEScore",
+        "graded by the hosted model big (which answered as big-2026-01-01 and big-2026-06-01) under the Mine",
+        "protocol (Ng et al., 2024)",
         "SC (0 to 10), PQ (0 to 10) and Overall (0 to 10); missing and unreadable outputs get the lowest grade",
     ):
         assert words in paragraph(site)
+    assert CITATION.bibtex in (site / "citation.bib").read_text()
     assert "share of edits" not in paragraph(site)
     for name in ("index.html", "tables/automatic.csv", "tables/automatic.md", "tables/paper.tex"):
         assert "different snapshots" in (site / name).read_text()
@@ -100,7 +116,7 @@ def test_a_graded_run_leads_with_its_grade_and_names_differing_snapshots(tmp_pat
 def test_lists_with_other_categories_get_tables_of_their_own(tmp_path):
     first = save_run(tmp_path / "first", random_rows("a", TABLE, 0.5))
     site = site_of(tmp_path, first, save_run(tmp_path / "second", random_rows("b", table_list(["hats", "cats"]), 0.5)))
-    assert (ranking(site), ranking(site, "automatic-2")) == ([("a", "1")], [("b", "1")])
+    assert (ranking(site), ranking(site, "automatic-2")) == ([("a", "")], [("b", "")])
     assert "not run" not in (site / "index.html").read_text()
     assert (site / "tables/paper-2.tex").exists()
 
@@ -113,28 +129,33 @@ def test_the_paragraph_counts_what_each_method_ran_and_who_ran_it(tmp_path):
         "We evaluated these methods on edits.csv, a custom list of instructions: whole on all 8 edits; part on 3 of "
         "the 8 edits. We report results submitted for theirs on all 8 edits of the same list, with 4 source photos."
     )
-    assert page_text(site, r'left-out">(.*?)</p>') == ["Not shown: part (no score for lettering)."]
+    assert page_text(site, r'left-out">(.*?)</p>') == ["Not shown: part (not measured)."]
     assert "We evaluated" not in paragraph(site_of(tmp_path, tmp_path / "theirs.json"))
 
 
 @pytest.mark.parametrize(
     ("protocol", "words"),
     [
-        (OLD_RULES, "under its 2023 protocol (version 1), which follows the rules of Basu et al. (2023)."),
+        (OLD_RULES, "judged by editval {version} under the 2023 protocol, version 1."),
+        (
+            ProtocolInfo(name="yes-no", version=1, judge="model:acme/vlm", settings={"precision": "bfloat16"}),
+            "judged by the open-weight model acme/vlm (precision bfloat16), which editval {version} asked",
+        ),
         (
             ProtocolInfo(name="standard", version=1, judge="endpoint:big", models={"big": "question 1"}),
-            "judged by the hosted model big, which editval 0.1.0 asked whether each edit was applied.",
+            "judged by the hosted model big, which editval {version} asked whether each edit was applied.",
         ),
         (
             ProtocolInfo(name="custom", version=1, judge="function:/home/me/j.py:f", preservation_by="standard 2"),
-            "a custom function, …/j.py:f, which editval 0.1.0 called. Preservation was measured by editval's local",
+            "a custom function, …/j.py:f, which editval {version} called. Preservation was measured by editval's local",
         ),
     ],
 )
 def test_the_paragraph_names_the_judge(tmp_path, protocol, words):
     rows = [row("a", edit, True) for edit in TABLE[:3]] + [row("a", TABLE[3], "unsupported")]
     text = paragraph(site_of(tmp_path, save_run(tmp_path / "run", rows, protocol=protocol)))
-    assert words in text
+    assert words.format(version=manifest_for(rows).packages["editval"]) in text
+    assert f"computed with editval {metadata.version('editval')}." in text
     assert "The judge ruled on 75% of the edits" in text
     assert ("agreement with people" in text) == (protocol.judge != "local")
 

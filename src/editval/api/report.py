@@ -24,6 +24,7 @@ def report(
     methods: Iterable[str] | None = None,
     each_setting: bool = False,
     rank_by: str | None = None,
+    by: str | None = None,
     progress: Progress = no_progress,
 ) -> Path:
     """Write leaderboards, charts, a gallery and tables for a paper, as a site that opens from disk.
@@ -38,6 +39,7 @@ def report(
         each_setting: Let every setting of every sweep stand as a method.
         rank_by: `applied`, `clean`, a preservation measure, a grade or a metric. The default is the protocol's last
             grade, else `applied`.
+        by: A column of the list of edits, whose values take the place of its categories.
 
     Returns:
         The path of the site's index.html.
@@ -47,7 +49,7 @@ def report(
     """
     if not 32 <= image_size <= 4096:
         raise InputError(f"the image size must be from 32 to 4096 pixels, not {image_size}")
-    results = read_results(runs)
+    results = read_results(runs, by)
     own = None
     if study is not None:
         ratings = read_ratings(Path(study))  # first, since it names what is wrong with the path

@@ -10,8 +10,8 @@ from rich.cells import cell_len
 from editval.cli.console import stdout
 from editval.pages.table import Table
 
-#: How narrow names, and other words, may be folded to leave room for figures.
-_NAME, _WORDS = 20, 24
+#: How narrow a method's name, and other words, may be folded to leave room for figures.
+_NAME, _WORDS = 12, 24
 _PADDING = 2
 
 
@@ -38,15 +38,18 @@ def printable(text: str) -> str:
 
 
 def say(*lines: str) -> None:
+    """A terminal gets them wrapped between words, and a log a line each."""
+    console = stdout()
     for line in lines:
-        stdout().print(printable(line), soft_wrap=True)
+        console.print(printable(line), soft_wrap=not console.is_terminal)
 
 
 def print_tables(*tables: Table) -> None:
     """Each section that has rows, and after the last table the footnotes and notes of them all, each once."""
     for table in tables:
         for section in (section for section in table.sections if section.rows):
-            labels = [_Column(table.corner, [row.name for row in section.rows], _NAME)]
+            names = [row.label for row in section.rows]
+            labels = [_Column(table.corner, names, _NAME if table.corner == "Method" else _WORDS)]
             if any(row.rank for row in section.rows):
                 labels.insert(0, _Column("#", [str(row.rank or "–") for row in section.rows]))
             columns = []

@@ -1,83 +1,83 @@
-"""The tables of the Automatic Evaluation leaderboard."""
+"""The tables of what a judge and the metrics found: by category, by measure and by setting."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
-from editval.model.records import Average
-from editval.model.summary import AVERAGE, OVERALL, Measure
+from editval.model.summary import AVERAGE, OVERALL, SHARED, Measure, Summary
 from editval.pages import published
-from editval.pages.gaps import gaps_in
-from editval.pages.groups import UNNAMED, Family, Group, describe
-from editval.pages.overview import APPLIED_BY_GRADE, measure_column, overview_table, preservation_table
-from editval.pages.table import Column, Row, Section, Table, first_shown
+from editval.pages.groups import Family, Group, describe
+from editval.pages.table import Column, Gaps, Section, Table, first_shown
 from editval.stats.entries import unused
-from editval.stats.measures import measure_name
-from editval.support.names import plural
 
+#: Every pair is worked out for every table, so the page leaves larger fields to `editval compare`.
+_MAX_COMPARED = 20
 _READING = "Each cell has its 95% interval, clustered by photo, then the number of edits and the coverage."
-_CAPTIONS = {
-    "applied": "Share of edits applied. A missing or unreadable output is a failure.",
-    "clean": "Share of edits applied with the subject and the rest both preserved.",
+_APPLIED_BY_GRADE = "An edit counts as applied when the rubric's first criterion reaches the middle of its scale."
+_KINDS = ("grade", "success", "preservation", "metric")
+_PRESERVATION = ("subject_kept", "rest_kept", "dino_similarity", "preserved")
+#: Measures that the overview leaves out, unless they rank.
+_DETAILS = {"p_applied", *_PRESERVATION} - {"preserved"}
+SHARES = {
+    "coverage": "Coverage is the share of the expected outputs that are usable images.",
+    "judged": "Judged is the share of the outputs that the judge ruled on.",
+}
+_MEANINGS = {
+    "p_applied": "Probability applied is the mean of the judge's probabilities; a missing output has 0.",
+    "applied": "Applied is the share of edits made; a missing or unreadable output is a failure.",
+    "clean": "Clean success is the share of edits applied with the subject and the rest both preserved.",
+    "preserved": "Preserved is the share of judged outputs that keep the subject and the rest of the image.",
 }
 
 
 @dataclass(frozen=True)
 class Leaderboard:
+    family: Family
     tables: list[Table]
     #: The table that the page opens on, and the one of every category that the heat map draws.
     shown: Table
     by_category: Table
-    #: The title of that table's measure.
-    measure: str
-    #: The table for a paper is made from it. With a single measure it is not among the page's `tables`.
-    overview: Table
+
+
+def own_measure(figures: Summary) -> str:
+    """The judge's last grade, else edits applied."""
+    return ["applied", *(name for name, measure in figures.measures.items() if measure.kind == "grade")][-1]
 
 
 def automatic_leaderboard(family: Family) -> Leaderboard:
-    first, measures = family.boards[0], family.measures
-    own, ranking = measure_name(first.manifest), first.figures.measure
-    nouns = plural(family.grouping.noun)
-    if own != "applied":
-        leading = [_by_category(family, own, "automatic", measures[own].title)]
-    elif first.manifest.benchmark.official:
-        leading = [_six_types(family), _by_category(family, own, "automatic-all-types", "All types", widest=True)]
+    first, measures = family.summaries[0], family.measures
+    own, ranking = own_measure(first), first.measure
+    if own == "applied" and first.benchmark.official:
+        leading = [_six_types(family), category_table(family, own, "automatic-all-types", widest=True)]
+        leading[1].label = "All types"
     else:
-        leading = [_by_category(family, own, "automatic", "Applied" if len(measures) > 1 else f"All {nouns}")]
+        leading = [category_table(family, own)]
 
     others: dict[str, Table] = {}
     for name, measure in measures.items():
-        if name != own and (measure.kind in ("success", "grade") or (name == ranking and measure.kind == "metric")):
+        usual = measure.kind in ("success", "grade") and name not in _DETAILS
+        if name != own and (usual or (name == ranking and measure.kind != "preservation")):
             file = "clean-success" if name == "clean" else f"measure-{re.sub('[^a-z0-9]+', '_', name.lower())[:40]}"
             file = unused(file, (table.name for table in others.values())).replace(" #", "_")
-            others[name] = _by_category(family, name, file, measure.title)
-    overview = overview_table(family)
-    tables = [*leading, *preservation_table(family), *others.values(), overview, *_settings(family, own)]
+            others[name] = category_table(family, name, file)
+    overview = [overview_table(family)] * (len(measures.keys() - _DETAILS | {ranking}) > 1)
+    tables = [*leading, *preservation_table(family), *others.values(), *overview, *settings_table(family, own)]
     for table in tables:
         table.name, table.label = table.name + family.suffix, family.prefix + table.label
-    if len(measures) == 1:
-        tables.remove(overview)
-    shown = first_shown(leading) if ranking == own else others.get(ranking, overview)
-    drawn = ranking if ranking in others else own
-    return Leaderboard(tables, shown, others.get(drawn, leading[-1]), measures[drawn].title, overview)
+    shown = first_shown(leading) if ranking == own else others.get(ranking) or overview[0]
+    return Leaderboard(family, tables, shown, others.get(ranking, leading[-1]))
 
 
-def average_column(average: Average, measure: Measure) -> Column:
-    return Column(average.title, average.key, "average", measure.bounds, measure.higher_is_better)
-
-
-def _columns(family: Family, measure: Measure, last: str) -> list[Column]:
+def _columns(family: Family, name: str, last: str) -> list[Column]:
     """The categories, then the averages with the one that ranks at the end. A lone category is its own mean."""
-    summaries = [board.figures for board in family.boards]
-    listed = (summary.types if measure.kind == "metric" else summary.judged_types for summary in summaries)
-    categories = family.grouping.in_order(name for names in listed for name in names)
-    averages = {average.key: average for group in family.groups[::-1] for average in group.design.averages}
-    columns = [
-        Column(family.grouping.title(name), name, "category", measure.bounds, measure.higher_is_better)
-        for name in categories
-        if len(family.grouping.categories) > 1
+    is_metric, base = family.measures[name].kind == "metric", family.column(name)
+    listed = (category for own in family.summaries for category in (own.types if is_metric else own.judged_types))
+    categories = family.grouping.in_order(listed) if len(family.grouping.categories) > 1 else []
+    averages = {average.key: average.title for group in family.groups[::-1] for average in group.design.averages}
+    return [base._replace(title=family.grouping.title(key), key=key, kind="category") for key in categories] + [
+        base._replace(title=averages[key], key=key, kind="average") for key in sorted(averages, key=last.__eq__)
     ]
-    return columns + [average_column(averages[key], measure) for key in sorted(averages, key=last.__eq__)]
 
 
 def _ranking_key(group: Group, widest: bool) -> str:
@@ -88,65 +88,139 @@ def _ranking_key(group: Group, widest: bool) -> str:
     return group.design.ranked_by
 
 
-def _by_category(family: Family, name: str, file: str, label: str, *, widest: bool = False) -> Table:
-    measure = family.measures[name]
-    groups = [group for group in family.groups if name in group.measures]
-    columns = _columns(family, measure, _ranking_key(groups[0], widest))
-    sections = [_section(group, name, columns, _ranking_key(group, widest)) for group in groups]
-    derived = measure.kind == "success" and bool(family.boards[0].manifest.protocol.grades)
-    caption = " ".join([_caption(name, measure), *[APPLIED_BY_GRADE] * derived, _READING])
-    return Table(file, label, caption, columns, sections, columns[-1], family.notes)
+def category_table(family: Family, name: str, file: str = "automatic", *, widest: bool = False) -> Table:
+    groups = [group for group in family.groups if name in group.figures.measures]
+    columns = _columns(family, name, _ranking_key(groups[0], widest))
+    sections = [_ranked(group, columns, _ranking_key(group, widest)) for group in groups]
+    caption = " ".join([*_meanings(family, [name]), _READING])
+    return Table(file, family.measures[name].title, caption, columns, sections, columns[-1], family.notes)
 
 
 def _six_types(family: Family) -> Table:
     columns = published.COLUMNS
-    sections = [_section(group, "applied", columns, AVERAGE) for group in family.groups]
+    sections = [_ranked(group, columns, AVERAGE) for group in family.groups]
     sections.append(published.quoted_section(published.AUTOMATIC, "They come from other rules and other outputs"))
-    caption = f"{_CAPTIONS['applied']} Average is the plain mean, and needs all six. {_READING}"
+    caption = f"{_MEANINGS['applied']} Average is the plain mean, and needs all six. {_READING}"
     return Table("automatic", "Six types", caption, columns, sections, columns[-1], family.notes)
 
 
-def _section(group: Group, measure: str, columns: list[Column], key: str) -> Section:
+def _section(group: Group, columns: list[Column], *notes: str) -> Section:
+    rows = [group.row(name, columns) for name in group.methods]
+    return Section(group.title, " ".join(filter(None, [group.note, *notes])), rows, group.kind)
+
+
+def _ranked(group: Group, columns: list[Column], key: str) -> Section:
     ranking = next(column for column in columns if (column.kind, column.key) == ("average", key))
-    rows = [group.row(name, [group.cell(name, measure, column) for column in columns]) for name in group.methods]
-    notes = [group.note, *[f"In the order of “{ranking.title}”."] * (ranking != columns[-1])]
-    if group.kind == "ranked" and all(row.cells[columns.index(ranking)].score is None for row in rows):
-        noun = group.board.manifest.benchmark.grouping.noun
+    notes = [f"In the order of “{ranking.title}”."] * (ranking != columns[-1])
+    if group.kind == "ranked" and all(group.cell(name, ranking).score is None for name in group.methods):
+        noun = group.figures.benchmark.grouping.noun
         notes.append(f"Not ranked: “{ranking.title}” needs a score in every {noun} of it, and no method has that.")
-    section = Section(group.title, " ".join(notes).strip(), rows, group.kind)
+    section = _section(group, columns, *notes)
     section.order_by(columns, ranking)
-    section.gaps = gaps_in(section, group, measure, key)
+    section.gaps = _gaps(section, group, ranking.measure, key)
     return section
 
 
-def _settings(family: Family, name: str) -> Iterator[Table]:
-    measure = family.measures[name]
-    columns = _columns(family, measure, family.groups[0].design.ranked_by)
-    beside = [
-        measure_column(other, family.measures[other]) for other in ("clean", "preserved") if other in family.measures
-    ]
+def overview_table(family: Family, average: str = "", shares: Sequence[str] = ()) -> Table:
+    """A line for each method and a column for each measure, under an average or the one that ranks."""
+    measures, rankings = family.measures, [figures.measure for figures in family.summaries]
+    details = _DETAILS.difference(rankings)
+    names = sorted((name for name in measures if name not in details), key=lambda n: _KINDS.index(measures[n].kind))
+    columns = [family.column(name, average) for name in names]
+    columns += [Column(share.title(), share, "share", measure="") for share in shares]
+    sections = []
+    for group in family.groups:
+        ranking, notes = group.figures.measure, []
+        if group.kind == "ranked" and not average:
+            pooled = ", but preservation is a mean over the edits" * ("preserved" in group.figures.measures)
+            notes += [f"Figures are for “{group.design.headline.title}”{pooled}."] * (len(group.design.categories) > 1)
+            notes += [f"Ranked by {measures[ranking].title}."] * any(m.rank for m in group.methods.values())
+        sections.append(section := _section(group, columns, *notes))
+        for row in () if average else section.rows:
+            row.rank = group.methods[row.name].rank
+        section.gaps = _gaps(section, group, ranking, group.design.ranked_by)
+    caption = _meanings(family, names) + [SHARES[share] for share in shares]
+    if any(len(method.variants) > 1 for group in family.groups for method in group.methods.values()):
+        caption.append("A method with several settings or seeds has their mean.")
+    sorted_by = family.column(rankings[0], average)
+    return Table("overview", "Overview", " ".join(caption), columns, sections, sorted_by, family.notes)
+
+
+def preservation_table(family: Family) -> Iterator[Table]:
+    """Where it was measured. It gives no ranks, since doing nothing preserves best."""
+    groups = [group for group in family.groups if "preserved" in group.figures.measures]
+    if not groups:
+        return
+    columns = [family.column(name)._replace(bounds=(0, 1)) for name in _PRESERVATION]
+    checkpoints = sorted({str(group.figures.protocol.similarity_model) for group in groups})
+    caption = (
+        "How well the subject and the rest of the image are kept, from 0 to 1, and the share of judged outputs "
+        f"that keep both. DINO similarity is of the whole image, by {' or '.join(checkpoints)}."
+    )
+    sections = [_section(group, columns) for group in groups]
+    for section in sections:
+        section.kind = "unranked" if section.kind == "ranked" else section.kind
+        section.order_by(columns, columns[-1])
+    yield Table("preservation", "Preservation", caption, columns, sections, columns[-1], family.notes)
+
+
+def settings_table(family: Family, name: str, *, best_first: bool = True) -> Iterator[Table]:
+    own = _columns(family, name, family.groups[0].design.ranked_by)
+    beside = [n for n, measure in family.measures.items() if n in ("clean", "preserved") or measure.kind == "metric"]
+    columns = own + [family.column(other) for other in beside]
     sections = []
     for group in family.groups:
         for method, figures in group.methods.items():
-            whole = group.row(method, [])
-            rows: list[Row] = []
-            for variant in figures.variants if len(figures.variants) > 1 else ():
-                cells = [group.cell(method, name, column, variant) for column in columns]
-                cells += [group.cell(method, column.key, column, variant) for column in beside]
-                rows.append(replace(whole, name=variant or UNNAMED, cells=cells, link=None))
-            if rows:
+            if len(figures.variants) > 1:
+                rows = [group.row(method, columns, variant) for variant in figures.variants]
                 sections.append(Section(method, "", rows, "unranked"))
-                sections[-1].order_by(columns, columns[-1])
+    for section in sections if best_first else ():
+        section.order_by(columns, own[-1])
     if sections:
-        caption = (
-            f"{_caption(name, measure)} A method's score is the mean of its settings, never their best; "
-            f"--each-setting ranks each by itself. {_READING}"
-        )
-        yield Table("settings", "Settings", caption, columns + beside, sections, columns[-1], family.notes)
+        mean = "A method's score is the mean of its settings, never their best; --each-setting ranks each by itself."
+        caption = " ".join([*_meanings(family, [name]), mean, _READING])
+        yield Table("settings", "Settings", caption, columns, sections, own[-1], family.notes, "Setting")
 
 
-def _caption(name: str, measure: Measure) -> str:
-    if measure.kind == "grade" and measure.bounds:
-        least, most = measure.bounds
-        return f"{measure.title}, from {least:g} to {most:g}. A missing or unreadable output gets the lowest grade."
-    return _CAPTIONS[name] if measure.kind == "success" else describe(measure)
+def _meanings(family: Family, names: list[str]) -> list[str]:
+    """What each of these measures is, in sentences."""
+
+    def meaning(name: str, measure: Measure) -> Iterator[str]:
+        if measure.kind == "grade" and measure.bounds:
+            yield f"{measure.title} is graded from {measure.bounds[0]:g} to {measure.bounds[1]:g}."
+        elif measure.kind == "metric":
+            yield describe(measure)
+        elif name in _MEANINGS:
+            yield _MEANINGS[name]
+
+    kinds = {family.measures[name].kind for name in names}
+    said = family.said_by_each(lambda s: [text for n in names if n in s.measures for text in meaning(n, s.measures[n])])
+    said += ["A missing or unreadable output gets the lowest grade."] * ("grade" in kinds)
+    return said + [_APPLIED_BY_GRADE] * (
+        "success" in kinds and family.summaries[0].protocol.published_rubric is not None
+    )
+
+
+def _gaps(section: Section, group: Group, measure_name: str, average: str) -> Gaps | None:
+    """Each method against the next. They are corrected for every pair, since the ranking was not known beforehand."""
+    names = [row.name for row in section.rows if row.rank]
+    if len(names) < 2 or group.board is None:
+        return None
+    measure = group.figures.measures[measure_name]
+    if len(names) > _MAX_COMPARED:
+        return Gaps(measure.title, 0, [])
+    comparison = group.board.compare(names, measure_name, shared=average == SHARED)
+    by_names = {(pair.first, pair.second): pair for pair in comparison.pairs}
+    pairs = []
+    for first, second in pairwise(names):
+        pair = by_names[first, second]
+        # The mean of a single category is that category, and preservation has only one mean.
+        if gap := pair.differences.get(average) or pair.leading:
+            partly = ", on the edits that both have" * (not pair.same_edits)
+            pairs.append((first, second, gap._replace(words=gap.words + partly)))
+    if not pairs:
+        return None
+    ends = [abs(end) for _, _, gap in pairs for end in (gap.low, gap.high, gap.difference) if end]
+    reach = 1 if measure.kind == "success" else max(ends, default=1)
+    scope = pairs[0][2].title if pairs[0][2].is_average else "All edits"
+    return Gaps(f"{measure.title} ({scope})", comparison.comparisons, pairs, reach, group.decimals[measure_name])

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from editval.pages.groups import Group, groups_of
-from editval.pages.overview import measure_column
+from editval.pages.groups import Family, Group, groups_of
 from editval.pages.table import Cell, Column
 from editval.stats.boards import Board, Entry, arranged
 from editval.stats.measures import measure_name
@@ -86,13 +85,13 @@ def scatters(board: Board, x: str, y: str) -> Iterator[Scatter]:
     if any(map(is_sweep, board.entries)):
         asked = [f"{entry.name}@{EACH}" if is_sweep(entry) else entry.name for entry in board.entries]
         (board,) = arranged([board], methods=asked, rank_by=board.rank_by)
-    groups, entries = list(groups_of(board)), {entry.name: entry for entry in board.entries}
-    columns = [measure_column(name, board.figures.measures[name]) for name in (x, y)]
+    groups, entries = list(groups_of(board.figures)), {entry.name: entry for entry in board.entries}
+    columns = [Family(groups).column(name) for name in (x, y)]
     for group in (group for group in groups if group.kind == "ranked"):
         points, left_out = [], []
         members = [(name, g) for g in groups for name, own in g.methods.items() if _beside(own.group, group)]
         for name, owner in members:
-            entry, (across, up) = entries[name], (owner.cell(name, column.key, column) for column in columns)
+            entry, (across, up) = entries[name], (owner.cell(name, column) for column in columns)
             if across.comparable is None or up.comparable is None:
                 left_out.append((name, _why_no_point(owner, name, across, up)))
             else:
@@ -112,7 +111,7 @@ def _beside(number: int, group: Group) -> bool:
 def _why_no_point(group: Group, name: str, *cells: Cell) -> str:
     if any(cell.state == "incomplete" for cell in cells):
         return "the judge failed on some outputs"
-    grouping, own = group.board.manifest.benchmark.grouping, group.methods[name]
+    grouping, own = group.figures.benchmark.grouping, group.methods[name]
     lacking = [grouping.title(c) for c in group.design.headline.categories if own.types[c].score is None]
     return f"no score for {', '.join(lacking)}" if lacking else "not measured"
 

@@ -5,9 +5,8 @@ import io
 import re
 
 from editval.model.summary import AVERAGE
-from editval.pages.table import SUBMITTED, Cell, Column, Row, Table
+from editval.pages.table import Cell, Column, Table
 from editval.support.csvfile import safe_cell
-from editval.support.names import counted
 
 _CSV_FIELDS = ("low", "high", "n", "coverage", "state")
 
@@ -49,21 +48,16 @@ def _rounded(number: float | None) -> float | None:
     return None if number is None else round(number, 6)
 
 
-def row_name(row: Row) -> str:
-    """For an export that has no column for who gave the results."""
-    return row.name + SUBMITTED * row.submitted + ("" if row.raters is None else f" ({counted(row.raters, 'rater')})")
-
-
 def as_markdown(table: Table) -> str:
     def line(cells: list[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
-    heading = [line(["Method", *(markdown_text(c.title) for c in table.columns)])]
+    heading = [line([table.corner, *(markdown_text(c.title) for c in table.columns)])]
     heading.append(line([":--", *["--:"] * len(table.columns)]))
     blocks, judged = [markdown_text(table.caption)], table.partly_judged
     for section in table.sections:
         lines = [
-            line([markdown_text(row_name(row)), *(_markdown_cell(cell, judged) for cell in row.cells)])
+            line([markdown_text(row.label), *(_markdown_cell(cell, judged) for cell in row.cells)])
             for row in section.rows
         ]
         title = f"**{markdown_text(section.title)}** {markdown_text(section.note)}".strip()
@@ -77,13 +71,9 @@ def markdown_text(text: str) -> str:
 
 
 def _markdown_cell(cell: Cell, judged: bool) -> str:
-    text = cell.text + markdown_text(cell.marks)
-    if cell.score is None or cell.n is None:
-        return text
-    interval = f" [{', '.join(cell.interval)}]" if cell.interval else ""
-    return (
-        f"{text}{interval} ({', '.join(filter(None, [f'n={cell.n}', cell.coverage_text, cell.judged_text * judged]))})"
-    )
+    text = (f"**{cell.text}**" if cell.bold else markdown_text(cell.text)) + markdown_text(cell.marks)
+    sizes = ", ".join(cell.sizes(judged))
+    return " ".join(filter(None, [text, cell.brackets, sizes and f"({sizes})"]))
 
 
 def one_line(text: str) -> str:

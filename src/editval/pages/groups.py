@@ -1,6 +1,5 @@
-"""How the methods of a report are laid out: which share a block of rows, and which share tables."""
+"""How methods are laid out: which share a block of rows, which share tables, and what is said beside them."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,24 +7,26 @@ from typing import Literal
 from urllib.parse import urlencode
 
 from editval.model import summary
-from editval.model.records import Grouping
-from editval.model.summary import OVERALL, Measure, MethodSummary, Performance
-from editval.pages.table import Cell, Column, Row
+from editval.model.records import FAILURES, Grouping
+from editval.model.summary import OVERALL, Measure, MethodSummary, Performance, Summary
+from editval.pages.table import Cell, Column, Row, decimals
 from editval.stats.boards import Board, why_apart
+from editval.stats.notes import percent, some
 from editval.support.names import counted
 from editval.support.redact import redact_text
 
 #: How the gallery and the table of settings call the output whose file names no setting.
 UNNAMED = "(unnamed)"
 SNAPSHOTS_DIFFER = "The verdicts come from different snapshots of the judge, which may cause gaps between the methods."
-_MOST_DECIMALS = 6
 
 
 @dataclass(frozen=True)
 class Group:
-    """Methods of one board that have the same edits, or that board's controls."""
+    """Methods of one summary that are ranked together, or its controls."""
 
-    board: Board
+    figures: Summary
+    #: None for a run's own summary, which has no rows to test gaps on.
+    board: Board | None
     title: str
     note: str
     kind: Literal["ranked", "controls"]
@@ -34,18 +35,19 @@ class Group:
     @property
     def design(self) -> summary.Group:
         """Its categories and averages."""
-        return self.board.figures.groups[next(iter(self.methods.values())).group]
+        return self.figures.groups[next(iter(self.methods.values())).group]
 
-    @property
-    def measures(self) -> dict[str, Measure]:
-        return self.board.figures.measures
+    def row(self, name: str, columns: Sequence[Column], variant: str | None = None) -> Row:
+        cells = [self.cell(name, column, variant) for column in columns]
+        submitted = any(e.result.submitted for e in (self.board.entries if self.board else ()) if e.name == name)
+        if variant is not None:
+            return Row(variant or UNNAMED, cells, submitted=submitted)
+        return Row(name, cells, link=gallery_link(method=name), submitted=submitted)
 
-    def row(self, name: str, cells: list[Cell]) -> Row:
-        return Row(name, cells, link=gallery_link(method=name), submitted=name in self._submitted)
-
-    def cell(self, method: str, measure_name: str, column: Column, variant: str | None = None) -> Cell:
-        """A measure in a category or an average. In a column of its own, it is under the average that ranks."""
-        measure = self.measures.get(measure_name)
+    def cell(self, method: str, column: Column, variant: str | None = None) -> Cell:
+        if column.kind == "share":
+            return Cell(words=percent(getattr(self.methods[method], column.key)))
+        measure = self.figures.measures.get(column.measure)
         if measure is None:
             return Cell()
         own: Performance = self.methods[method] if variant is None else self.methods[method].variants[variant]
@@ -55,8 +57,7 @@ class Group:
             found = scores.types.get(column.key, summary.Cell(state="not_run")) if scores else None
             filters["type"] = column.key
         else:
-            key = self.board.figures.groups[self.methods[method].group].ranked_by
-            key = column.key if column.kind == "average" else key
+            key = column.key or self.figures.groups[self.methods[method].group].ranked_by
             found = own.figure(measure, key)
             if key != OVERALL and measure.kind != "preservation":
                 filters["average"] = key
@@ -67,31 +68,20 @@ class Group:
         elif found.judged != 1 or found.counts.get("error"):
             filters["verdict"] = "counted"
         return Cell(
-            **found.model_dump(include={"score", "low", "high", "n", "coverage", "judged", "state"}),
-            unvalidated=column.kind == "category" and measure.kind != "metric" and column.key in self._unvalidated,
-            decimals=self.decimals[measure_name],
+            **found.model_dump(include={"score", "low", "high", "n", "coverage", "judged", "state", "unvalidated"}),
+            decimals=self.decimals[column.measure],
             link=None if found.score is None else gallery_link(**filters),
         )
 
     @cached_property
     def decimals(self) -> dict[str, int]:
-        """By measure: two, or for a metric as many as give its largest figure three digits."""
-        figures, found = self.board.figures, dict.fromkeys(self.measures, 2)
-        for metric in (name for name, measure in self.measures.items() if measure.kind == "metric"):
-            cells = (figures.figure(name, metric) for name, own in figures.methods.items() if not own.control)
-            largest = max((abs(cell.score) for cell in cells if cell and cell.score), default=1)
-            found[metric] = min(max(2 - math.floor(math.log10(largest)), 2), _MOST_DECIMALS)
-        return found
-
-    @cached_property
-    def _submitted(self) -> set[str]:
-        return {entry.name for entry in self.board.entries if entry.result.submitted}
-
-    @cached_property
-    def _unvalidated(self) -> set[str]:
-        """The categories whose edits are all of types that the judge was not checked on."""
-        edits, types = self.board.manifest.benchmark.edits, self.board.manifest.protocol.unvalidated_types
-        return {edit.category for edit in edits} - {edit.category for edit in edits if edit.edit_type not in types}
+        """By measure. Controls have no say, since an unchanged photo's distance is tiny."""
+        figures = self.figures
+        editors = [name for name, method in figures.methods.items() if not method.control]
+        return {
+            name: decimals(measure, (cell.score for method in editors if (cell := figures.figure(method, name))))
+            for name, measure in figures.measures.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -104,38 +94,67 @@ class Family:
     prefix: str = ""
 
     @property
-    def boards(self) -> list[Board]:
-        return list({id(group.board): group.board for group in self.groups}.values())
+    def summaries(self) -> list[Summary]:
+        return list({id(group.figures): group.figures for group in self.groups}.values())
 
     @property
     def grouping(self) -> Grouping:
-        return self.boards[0].manifest.benchmark.grouping
+        return self.summaries[0].benchmark.grouping
 
-    @property
+    @cached_property
     def measures(self) -> dict[str, Measure]:
-        return {name: measure for group in self.groups for name, measure in group.measures.items()}
+        return {name: measure for figures in self.summaries for name, measure in figures.measures.items()}
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
-        return self.said_by_boards(lambda board: [note.replace("`", "") for note in board.figures.notes])
+        return self.said_by_each(lambda figures: [*_shortfalls(figures), *(n.replace("`", "") for n in figures.notes)])
 
-    def said_by_boards(self, sentences: Callable[[Board], list[str]]) -> list[str]:
-        """Each sentence once. One that does not hold for every board says which it is of."""
-        said = [(board, sentences(board)) for board in self.boards]
+    def said_by_each(self, sentences: Callable[[Summary], list[str]]) -> list[str]:
+        """Each sentence once. One that does not hold for every summary says which it is of."""
+        said = [(figures, sentences(figures)) for figures in self.summaries]
         named = (
-            sentence if all(sentence in other for _, other in said) else f"{board_title(board)}. {sentence}"
-            for board, own in said
+            sentence if all(sentence in other for _, other in said) else f"{title_of(figures)}. {sentence}"
+            for figures, own in said
             for sentence in own
         )
         return list(dict.fromkeys(named))
+
+    def column(self, measure: str, average: str = "") -> Column:
+        """A measure under an average. The default is the one that ranks each row's group."""
+        own = self.measures[measure]
+        return Column(own.title, average, "measure", own.bounds, own.higher_is_better, measure)
+
+
+def _shortfalls(figures: Summary) -> Iterator[str]:
+    """What is not in the figures, or is in them as a failure."""
+    grouping = figures.benchmark.grouping
+    if left_out := [grouping.title(name) for name in figures.types if name not in figures.judged_types]:
+        yield f"Left out as unsupported by this protocol: {', '.join(left_out)}."
+    fate = "Given the lowest grade" if figures.protocol.grades else "Counted as failures"
+    failed, errors, absent = [], [], []
+    for name, method in figures.methods.items():
+        ran = [cell.counts for cell in method.types.values() if cell.state in ("complete", "incomplete")]
+        if counts := [f"{count} {status}" for status in FAILURES if (count := sum(own[status] for own in ran))]:
+            failed.append(f"{' and '.join(counts)} of {name}")
+        if method.counts["error"]:
+            errors.append(f"{counted(method.counts['error'], 'output')} of {name}")
+        if not_run := [grouping.title(category) for category, cell in method.types.items() if cell.state == "not_run"]:
+            absent.append(f"{some(not_run)} by {name}")
+    for start, parts, end in (
+        (f"{fate}:", failed, ""),
+        ("The judge failed on", errors, " Score again to complete the figures."),
+        ("Not run:", absent, f" No average is built on a {grouping.noun} that was not run."),
+    ):
+        if parts:
+            yield f"{start} {'; '.join(parts)}.{end}"
 
 
 def gallery_link(**filters: str) -> str:
     return f"#gallery?{urlencode(filters)}"
 
 
-def board_title(board: Board) -> str:
-    benchmark, protocol = board.manifest.benchmark, board.manifest.protocol
+def title_of(figures: Summary) -> str:
+    benchmark, protocol = figures.benchmark, figures.protocol
     judge = "" if protocol.judge == "local" else f", judge {protocol.judge}"
     name = "Official list" if benchmark.official else benchmark.name
     return redact_text(f"{name}, protocol {protocol.name} v{protocol.version}{judge}")
@@ -149,37 +168,37 @@ def board_snapshots(board: Board) -> list[str]:
 def make_families(boards: Sequence[Board]) -> list[Family]:
     members: dict[str, list[Group]] = {}
     for board in boards:
-        benchmark, grades = board.manifest.benchmark, board.manifest.protocol.grades
-        key = repr((benchmark.official, benchmark.grouping, grades))
-        members.setdefault(key, []).extend(groups_of(board, boards[0]))
+        benchmark, apart = board.figures.benchmark, ""
+        if board is not boards[0]:
+            apart = redact_text(f"Ranked apart from the first: the runs differ in {why_apart(boards[0], board)}.")
+        key = repr((benchmark.official, benchmark.grouping, board.figures.protocol.grades))
+        members.setdefault(key, []).extend(groups_of(board.figures, board, apart))
     first, *others = (Family(groups) for groups in members.values())
 
-    def prefix(family: Family) -> str:
-        own, main = family.boards[0].manifest, first.boards[0].manifest
+    def prefix(own: Summary) -> str:
         name = "Official list" if own.benchmark.official else own.benchmark.name
-        return redact_text(own.protocol.name if own.benchmark.sha256 == main.benchmark.sha256 else name) + ": "
+        return redact_text(own.protocol.name if own.benchmark.sha256 == boards[0].figures.benchmark.sha256 else name)
 
-    return [first, *(replace(f, suffix=f"-{number}", prefix=prefix(f)) for number, f in enumerate(others, start=2))]
+    numbered = enumerate(others, start=2)
+    return [first, *(replace(f, suffix=f"-{n}", prefix=f"{prefix(f.summaries[0])}: ") for n, f in numbered)]
 
 
-def groups_of(board: Board, first: Board | None = None) -> Iterator[Group]:
-    """`first` is the report's first board, where there are several."""
-    methods, total = board.figures.methods, board.manifest.benchmark.total_edits
-    apart = ""
-    if first is not None and board is not first:
-        apart = redact_text(f"Ranked apart from the first: the runs differ in {why_apart(first, board)}.")
+def groups_of(figures: Summary, board: Board | None = None, apart: str = "") -> Iterator[Group]:
+    """`apart` says why the summary is not ranked with a report's first."""
+    total = figures.benchmark.total_edits
     members: dict[int, dict[str, MethodSummary]] = {}
-    for name, method in methods.items():
+    for name, method in figures.methods.items():
         if not method.control:
             members.setdefault(method.group, {})[name] = method
-    for number, group in enumerate(members.values()):
-        edits = max(method.edits for method in group.values())
+    for number, methods in enumerate(members.values()):
+        shared = figures.groups[next(iter(methods.values())).group].shared
+        edits = len(shared.edits) if shared else max(method.edits for method in methods.values())
         size = counted(edits, "edit") if edits == total else f"{edits} of {total} edits"
         note = "Ranked apart: these cover another selection of the list's edits." if number else apart
-        yield Group(board, f"{board_title(board)}, {size}", note, "ranked", group)
-    if controls := {name: method for name, method in methods.items() if method.control}:
+        yield Group(figures, board, f"{title_of(figures)}, {size}", note, "ranked", methods)
+    if controls := {name: method for name, method in figures.methods.items() if method.control}:
         note = "Not editors: they show what the judge says when the edit is not made."
-        yield Group(board, "Controls", note, "controls", controls)
+        yield Group(figures, board, "Controls", note, "controls", controls)
 
 
 def describe(measure: Measure) -> str:

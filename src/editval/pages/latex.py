@@ -1,13 +1,11 @@
-"""Tables as LaTeX: any leaderboard in full, and the compact one for a paper. Users' words stay text."""
+"""A table as LaTeX with booktabs. Users' words stay text."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import replace
 
-from editval.pages.exports import one_line, row_name
-from editval.pages.table import Cell, Column, Row, Section, Table
-from editval.stats.notes import percent
+from editval.pages.exports import one_line
+from editval.pages.table import Cell, Column, Row, Table
 
 _ESCAPES = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -44,44 +42,28 @@ _CHARACTER_MACRO = (
 
 
 def as_latex(table: Table) -> str:
-    """Scores over their intervals and counts."""
-    judged = table.partly_judged
-    blocks = [(s.title, [line for row in s.rows for line in _full_row(row, judged)]) for s in table.sections]
-    notes = [f"{section.title}. {section.note}" for section in table.sections if section.note]
-    caption = [table.caption, *notes, *table.notes, *table.footnotes]
-    return _float(table.name, [_heading(column.title) for column in table.columns], blocks, caption, titled=True)
-
-
-def as_paper_table(overview: Table, *, intervals: bool) -> str:
-    """One line for each method, with each column's best in bold. Controls are left out.
-
-    The notes tell the author what to do, so they are comments above the table and not part of its caption.
-    """
-    table = replace(overview, sections=[s for s in overview.sections if s.kind == "ranked"] or overview.sections)
-    headings = [_heading(c.title, r"\,$\uparrow$" if c.higher_is_better else r"\,$\downarrow$") for c in table.columns]
-    caption = [f"{section.title}. {section.note}" for section in table.sections]
-    caption += [table.caption, "The best figure of each column is in bold."]
-    caption += ["Brackets hold 95% intervals, clustered by photo."] * intervals
-    shares = {}
-    for title, field, meaning in (
-        ("Judged", "judged", "Judged is the share of the outputs that the judge ruled on."),
-        ("Outputs", "coverage", "Outputs is the share of the expected outputs that are usable images."),
-    ):
-        if any(_share(row, field) not in (None, 1) for row in table.rows):
-            shares[title] = field
-            caption.append(meaning)
-    blocks = []
+    """It is scaled down if it is wider than the page. The notes are for the author, so they are comments."""
+    width, judged = len(table.columns) + 1, table.partly_judged
+    lines = [r"\toprule", " & ".join([table.corner, *map(_heading, table.columns)]) + r" \\"]
     for section in table.sections:
-        best = [_best(section, index, column) for index, column in enumerate(table.columns)]
-        lines = []
-        for row in section.rows:
-            cells = [_paper_cell(cell, top, intervals) for cell, top in zip(row.cells, best, strict=True)]
-            cells += [latex_text(percent(_share(row, field))) for field in shares.values()]
-            lines.append(" & ".join([latex_text(row_name(row)), *cells]) + r" \\")
-        blocks.append((section.title, lines))
-    name = table.name.replace("overview", "paper") + "-intervals" * intervals
-    text = _float(name, [*headings, *shares], blocks, caption + table.footnotes, titled=len(blocks) > 1)
-    return "".join(f"% {one_line(note)}\n" for note in table.notes) + text
+        title = rf"\multicolumn{{{width}}}{{l}}{{\emph{{{latex_text(section.title)}}}}} \\"
+        lines += [r"\midrule", *[title] * bool(section.title)]
+        lines += [line for row in section.rows for line in _lines(row, judged)]
+    notes = [f"{section.title}. {section.note}" for section in table.sections if section.note]
+    body = [
+        r"\centering",
+        rf"\caption[{latex_text(table.name)}]{{{latex_text(' '.join([table.caption, *notes, *table.footnotes]))}}}",
+        rf"\label{{tab:editval-{table.name}}}",
+        r"\smallskip",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{l{'c' * len(table.columns)}}}",
+        *lines,
+        r"\bottomrule",
+        r"\end{tabular}}",
+    ]
+    macros = [_CHARACTER_MACRO] * any(r"\editvalchar" in line for line in body)
+    comments = [f"% {one_line(note)}" for note in (*table.notes, r"Needs \usepackage{booktabs,graphicx}.")]
+    return "\n".join([*comments, r"\begin{table*}[t]", *macros, *body, r"\end{table*}", ""])
 
 
 def latex_text(text: str) -> str:
@@ -93,66 +75,24 @@ def latex_text(text: str) -> str:
     return re.sub(r"-(?=-)|[^-À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]", lambda found: escaped(found[0]), plain)
 
 
-def _float(
-    name: str, headings: list[str], blocks: list[tuple[str, list[str]]], caption: list[str], titled: bool
-) -> str:
-    """It is scaled down if it is wider than the page."""
-    lines = [r"\toprule", " & ".join(["Method", *headings]) + r" \\"]
-    for title, rows in blocks:
-        lines.append(r"\midrule")
-        lines += [rf"\multicolumn{{{len(headings) + 1}}}{{l}}{{\emph{{{latex_text(title)}}}}} \\"] * titled + rows
-    body = [
-        r"\centering",
-        rf"\caption[{latex_text(name)}]{{{latex_text(' '.join(caption))}}}",
-        rf"\label{{tab:editval-{name}}}",
-        r"\smallskip",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{l{'c' * len(headings)}}}",
-        *lines,
-        r"\bottomrule",
-        r"\end{tabular}}",
-    ]
-    macros = [_CHARACTER_MACRO] * any(r"\editvalchar" in line for line in body)
-    return "\n".join(
-        [r"% Needs \usepackage{booktabs,graphicx}.", r"\begin{table*}[t]", *macros, *body, r"\end{table*}", ""]
-    )
-
-
-def _heading(title: str, mark: str = "") -> str:
-    words = title.split()
+def _heading(column: Column) -> str:
+    words = column.title.split()
     half = (len(words) + 1) // 2
     lines = [latex_text(" ".join(part)) for part in (words[:half], words[half:]) if part]
-    return r"\shortstack{" + r"\\".join(lines) + mark + "}" if len(lines) > 1 else "".join(lines) + mark
+    arrow = r"\,$\uparrow$" if column.higher_is_better else r"\,$\downarrow$"
+    text = r"\\".join(lines) + arrow * (column.kind == "measure")
+    return rf"\shortstack{{{text}}}" if len(lines) > 1 else text
 
 
-def _full_row(row: Row, judged: bool) -> Iterator[str]:
-    counts = [", ".join(filter(None, [str(c.n), c.coverage_text])) if c.n else "" for c in row.cells]
-    small = [list(map(_brackets, row.cells)), counts, [c.judged_text * (judged and bool(c.n)) for c in row.cells]]
-    lines = [[latex_text(row_name(row)), *(latex_text(cell.text + cell.marks) for cell in row.cells)]]
+def _lines(row: Row, judged: bool) -> Iterator[str]:
+    """Scores over their intervals and sizes, where they have them."""
+    small = [[cell.brackets for cell in row.cells], [", ".join(cell.sizes(judged)) for cell in row.cells]]
+    lines = [[latex_text(row.label), *map(_score, row.cells)]]
     lines += [["", *(t and rf"{{\scriptsize {latex_text(t)}}}" for t in texts)] for texts in small if any(texts)]
     for cells in lines:
         yield " & ".join(cells) + (r" \\" if cells is lines[-1] else r" \\[-3pt]")
 
 
-def _brackets(cell: Cell) -> str:
-    return f"[{', '.join(cell.interval)}]" if cell.interval else ""
-
-
-def _share(row: Row, field: str) -> float | None:
-    """The least of a row's figures."""
-    return min((share for cell in row.cells if (share := getattr(cell, field)) is not None), default=None)
-
-
-def _best(section: Section, index: int, column: Column) -> str | None:
-    """As it is printed, so that figures which look equal are all in bold."""
-    cells = [row.cells[index] for row in section.rows if row.cells[index].comparable is not None]
-    pick = max if column.higher_is_better else min
-    return pick(cells, key=lambda cell: cell.comparable or 0).text if len(cells) > 1 else None
-
-
-def _paper_cell(cell: Cell, best: str | None, intervals: bool) -> str:
+def _score(cell: Cell) -> str:
     text = latex_text(cell.text)
-    text = (rf"\textbf{{{text}}}" if cell.comparable is not None and cell.text == best else text) + latex_text(
-        cell.marks
-    )
-    return text + (rf"\,{{\scriptsize {latex_text(_brackets(cell))}}}" if intervals and cell.interval else "")
+    return (rf"\textbf{{{text}}}" if cell.bold else text) + latex_text(cell.marks)

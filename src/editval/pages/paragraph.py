@@ -1,18 +1,23 @@
 """What was run, as a paragraph for a paper. It claims nothing that the board's runs do not show."""
 
 from collections.abc import Iterable, Iterator
+from importlib import metadata
 
-from editval.model.records import BenchmarkInfo
+from editval.model.records import BenchmarkInfo, Citation
 from editval.pages.groups import SNAPSHOTS_DIFFER, board_snapshots, describe, groups_of
+from editval.pages.table import in_sentence
 from editval.stats.boards import Board, Entry
 from editval.stats.notes import percent
 from editval.support.names import counted, plural
 from editval.support.redact import redact_text
 
-#: The published benchmarks other than EditVal, by how their names start.
-_AUTHORS = {"GEdit-Bench": "Liu et al., 2025", "ImgEdit-Bench": "Ye et al., 2025", "MagicBrush": "Zhang et al., 2023"}
-_GRADED = {"viescore": "VIEScore protocol (Ku et al., 2024)", "imgedit": "ImgEdit protocol (Ye et al., 2025)"}
-_EDITVAL = "the EditVal benchmark (Basu et al., 2023)"
+#: By what stands before the colon in a protocol's `judge`.
+_JUDGES = {
+    "endpoint": "the hosted model {}",
+    "model": "the open-weight model {}",
+    "function": "a custom function, {}",
+    "custom": "a custom judge, “{}”",
+}
 
 
 def methods_paragraph(board: Board) -> str:
@@ -28,13 +33,14 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(head)} and {last}" if head else last
 
 
+def _cited(what: str, citation: Citation | None) -> str:
+    return f"{what} ({citation.text})" if citation else what
+
+
 def list_name(benchmark: BenchmarkInfo) -> str:
-    if benchmark.official:
-        return _EDITVAL
-    for name, authors in _AUTHORS.items():
-        if benchmark.name.startswith(name) and benchmark.grouping.averages and benchmark.grouping.noun != "type":
-            return f"{benchmark.name} ({authors})"
-    kind = f"in the format of {_EDITVAL}" if benchmark.grouping.noun == "type" else "of instructions"
+    if benchmark.title or benchmark.citation:
+        return _cited(benchmark.title or benchmark.name, benchmark.citation)
+    kind = "in EditVal's format" if benchmark.grouping.noun == "type" else "of instructions"
     return f"{redact_text(benchmark.name)}, a custom list {kind}"
 
 
@@ -79,29 +85,29 @@ def _judge(board: Board) -> Iterator[str]:
     protocol = board.manifest.protocol
     versions = sorted({result.run.manifest.packages.get("editval", "") for result in board.results} - {""})
     tool = f"editval {listed(versions)}".strip()
-    kind, _, name = protocol.judge.partition(":")
-    if kind == "endpoint":
-        snapshots = board_snapshots(board)
-        model = f"the hosted model {name.strip()}"
-        model += f" (which answered as {listed(snapshots)})" if snapshots not in ([], [name.strip()]) else ""
-        if protocol.grades:
-            under = _GRADED.get(protocol.name, f"{protocol.name} protocol")
-            wording = ""
-            if protocol.published_rubric:
-                wording = ", with its published rubric"
-            elif protocol.fingerprint:
-                wording = f", with a rubric other than the published one (digest {protocol.fingerprint[:8]})"
-            yield f"Outputs were graded by {model} under the {under}, as {tool} implements it{wording}."
-        else:
-            yield f"Outputs were judged by {model}, which {tool} asked whether each edit was applied."
-    elif kind == "function":
-        code = f" (code digest {protocol.fingerprint[:8]})" if protocol.fingerprint else ""
-        yield f"Outputs were judged by a custom function, {name}{code}, which {tool} called."
-    else:
+    kind, _, name = (part.strip() for part in protocol.judge.partition(":"))
+    details = [f"{setting} {value}" for setting, value in protocol.settings.items()]
+    rules = _cited(protocol.description or f"the {protocol.name} protocol", protocol.citation)
+    if kind not in _JUDGES:
         models = listed(f"{model} (revision {revision[:7]})" for model, revision in protocol.models.items())
-        rules = f"under its {protocol.name} protocol (version {protocol.version})"
-        rules += ", which follows the rules of Basu et al. (2023)" * (protocol.name == "2023")
-        yield f"Outputs were judged by {tool} {rules}" + (f", using {models}." if models else ".")
+        using = f", using {models}" if models else ""
+        yield f"Outputs were judged by {tool} under {rules}, version {protocol.version}{using}."
+    else:
+        if (snapshots := board_snapshots(board)) not in ([], [name]):
+            details.insert(0, f"which answered as {listed(snapshots)}")
+        if kind in ("function", "custom"):
+            details += [f"code digest {protocol.fingerprint[:8]}"] if protocol.fingerprint else []
+            how = f", which {tool} called"
+        elif protocol.grades:
+            how = f" under {rules}, version {protocol.version} of its implementation in {tool}"
+            if protocol.published_rubric:
+                how += ", with its published rubric"
+            elif protocol.fingerprint and protocol.published_rubric is not None:
+                how += f", with a rubric other than the published one (digest {protocol.fingerprint[:8]})"
+        else:
+            how = f", which {tool} asked whether each edit was applied"
+        who = _JUDGES[kind].format(name) + f" ({'; '.join(details)})" * bool(details)
+        yield f"Outputs were {'graded' if protocol.grades else 'judged'} by {who}{how}."
     if protocol.preservation_by:
         yield f"Preservation was measured by editval's local judge ({protocol.preservation_by})."
 
@@ -124,16 +130,15 @@ def _scores(board: Board, editors: list[Entry]) -> Iterator[str]:
     yield from _ranking(board)
     intervals = "Intervals are 95% Wilson intervals with a jackknife variance that leaves out one photo at a time"
     continuous = any(measure.kind != "success" for measure in figures.measures.values())
-    yield intervals + (
-        "; those of measures other than shares rest on Student's t with that variance." if continuous else "."
-    )
+    yield intervals + "; those of measures other than shares rest on Student's t with that variance" * continuous + "."
+    yield f"Statistics were computed with editval {metadata.version('editval')}."
 
 
 def _ranking(board: Board) -> Iterator[str]:
     figures = board.figures
     measure, noun = figures.measures[figures.measure], figures.benchmark.grouping.noun
     ways = []
-    for group in (group for group in groups_of(board) if any(m.rank for m in group.methods.values())):
+    for group in (group for group in groups_of(figures) if any(m.rank for m in group.methods.values())):
         average = group.design.headline
         if measure.kind == "preservation" or average.pooled or len(average.categories) < 2:
             ways.append("the mean over the edits")
@@ -142,7 +147,7 @@ def _ranking(board: Board) -> Iterator[str]:
             ways.append(f"the plain mean over {len(average.categories)} {plural(noun)} ({titles})")
         else:
             ways.append(f"the plain mean over the {counted(len(average.categories), noun)}")
-    what = {"applied": "edits applied", "clean": "clean success"}.get(figures.measure, measure.title)
+    what = "edits applied" if figures.measure == "applied" else in_sentence(measure.title)
     if ways:
         yield f"Methods are ranked by {what}, as {' or '.join(dict.fromkeys(ways))}."
     if len(ways) > 1:
@@ -161,8 +166,7 @@ def _limits(board: Board, editors: list[Entry]) -> Iterator[str]:
         yield f"The judge failed on {counted(failed, 'output')}, and the figures that include them are incomplete."
     if len(board_snapshots(board)) > 1:
         yield SNAPSHOTS_DIFFER
-    present = {edit.edit_type for edit in board.manifest.benchmark.edits if edit.category in figures.judged_types}
     if protocol.judge != "local":
         yield "editval has not measured this judge's agreement with people."
-    elif unvalidated := [name.replace("_", " ") for name in protocol.unvalidated_types if name in present]:
-        yield f"The judge has not been validated on {listed(unvalidated)} edits."
+    elif unvalidated := [grouping.title(name).lower() for name in figures.unvalidated]:
+        yield f"The judge has not been validated on some or all of the edits in {listed(unvalidated)}."

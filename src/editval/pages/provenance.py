@@ -28,10 +28,11 @@ def board_facts(board: Board) -> Facts:
         ("Photos digest", photos),
         ("Protocol", f"{protocol.name}, version {protocol.version}; judge {protocol.judge}"),
         ("Models", "\n".join(f"{name} at {revision}" for name, revision in protocol.models.items())),
+        ("Judge's settings", ", ".join(f"{name} {value}" for name, value in protocol.settings.items())),
         ("Judge's digest", protocol.fingerprint or ""),
         ("Preservation by", protocol.preservation_by or ""),
         ("Metrics", "\n".join(describe(measure) for measure in measures if measure.kind == "metric")),
-        ("Unvalidated types", ", ".join(protocol.unvalidated_types)),
+        ("Unvalidated", ", ".join(map(benchmark.grouping.title, board.figures.unvalidated))),
     ]
     for result in board.results:
         manifest = result.run.manifest

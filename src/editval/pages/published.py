@@ -2,6 +2,7 @@
 
 from statistics import fmean
 
+from editval.benchmarks.editval.official import EDITVAL
 from editval.pages.table import Cell, Column, Row, Section
 from editval.vocabulary.edit_types import PUBLISHED_TYPES, type_title
 
@@ -32,16 +33,7 @@ HUMAN: Figures = {
 }
 
 PAPER_URL = "https://arxiv.org/abs/2310.02426"
-BIBTEX = """\
-@misc{basu2023editval,
-  title = {{EditVal}: Benchmarking Diffusion Based Text-Guided Image Editing Methods},
-  author = {Basu, Samyadeep and Saberi, Mehrdad and Bhardwaj, Shweta and Chegini, Atoosa Malemir
-            and Massiceti, Daniela and Sanjabi, Maziar and Hu, Shell Xu and Feizi, Soheil},
-  year = {2023},
-  eprint = {2310.02426},
-  archivePrefix = {arXiv}
-}
-"""
+BIBTEX = EDITVAL.citation.bibtex
 
 
 def quoted_section(figures: Figures, why: str) -> Section:

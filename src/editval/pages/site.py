@@ -10,12 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from editval.pages import charts, exports, latex, provenance, published, thumbnails
 from editval.pages.automatic import automatic_leaderboard
 from editval.pages.gallery import gallery_script
-from editval.pages.groups import board_title, make_families
+from editval.pages.groups import make_families, title_of
 from editval.pages.human import HumanBoard, human_tables
+from editval.pages.paper import paper_table
 from editval.pages.paragraph import methods_paragraph
 from editval.pages.pictures import Pictures
 from editval.pages.table import Table, first_shown
 from editval.stats.boards import Board
+from editval.stats.notes import percent
 from editval.stats.studies import Study
 from editval.store import atomic
 from editval.store.guards import check_ownership, sole_writer
@@ -44,10 +46,8 @@ def write_site(
     quoted = any(section.kind == "quoted" for table in automatic for section in table.sections)
     human = human_tables(human_boards, quoting=quoted)
     tables = _exported(automatic + human, with_study=bool(studies))
-    for family, leaderboard in zip(families, leaderboards, strict=True):
-        for ending, intervals in (("", False), ("-intervals", True)):
-            text = latex.as_paper_table(leaderboard.overview, intervals=intervals)
-            tables[f"tables/paper{family.suffix}{ending}.tex"] = text
+    for table in (paper_table(family, intervals=intervals) for family in families for intervals in (False, True)):
+        tables[f"tables/{table.name}.tex"] = latex.as_latex(table)
     figures = {
         "automatic": [_public_summary(board) for board in boards],
         "human": [board.figures.as_json() for board in human_boards],
@@ -59,7 +59,7 @@ def write_site(
         if earlier is None:  # marked before anything else is written, so that an interrupted report can be finished
             atomic.write_json(out / "report.json", _FORMAT)
         pictures = thumbnails.write_thumbnails(out, Pictures(boards), image_size, progress)
-        files = {"gallery.js": gallery_script(boards, pictures), "citation.bib": published.BIBTEX, ".nojekyll": ""}
+        files = {"gallery.js": gallery_script(boards, pictures), "citation.bib": _bibtex(boards), ".nojekyll": ""}
         files["index.html"] = _render(
             title=title,
             boards=boards,
@@ -76,6 +76,7 @@ def write_site(
                 for scatter in charts.scatters(board, "preserved", charts.success_measure(board))
             ],
             exports=tables,
+            bibtex=files["citation.bib"],
             gallery_version=digest_bytes(files["gallery.js"].encode())[:12],
         )
         for name, text in (tables | files).items():
@@ -87,6 +88,12 @@ def write_site(
 
 def _earlier_report(out: Path) -> dict[str, Any] | None:
     return check_ownership(out, "report.json", "editval-report", "a report", harmless=_HARMLESS)
+
+
+def _bibtex(boards: Sequence[Board]) -> str:
+    """Of what the methods paragraphs cite, and of EditVal."""
+    cited = (part.citation for board in boards for part in (board.manifest.benchmark, board.manifest.protocol))
+    return "\n".join(dict.fromkeys([*(c.bibtex for c in cited if c and c.bibtex), published.BIBTEX]))
 
 
 def _public_summary(board: Board) -> dict[str, Any]:
@@ -127,14 +134,14 @@ def _render(**context: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["percent"] = lambda share: f"{min(max(share, 0), 1) * 100:.1f}%"
-    environment.filters |= {"counted": counted, "plural": plural}
+    environment.filters |= {"counted": counted, "plural": plural, "share": percent}
     environment.globals["badge_spots"] = charts.badge_spots
     assets = resources.files("editval.pages") / "assets"
     return environment.get_template("index.html").render(
         **context,
         asset=lambda name: (assets / name).read_text(encoding="utf-8"),
         version=metadata.version("editval"),
-        board_title=board_title,
+        title_of=title_of,
         counts=charts.counts,
         methods_paragraph=methods_paragraph,
         provenance=provenance,

@@ -1,14 +1,15 @@
 """The one table that the terminal, the page and every export draw, with its rounding, marks and footnotes."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
 from editval.model.comparison import Gap
 from editval.model.summary import Measure
 from editval.stats.notes import percent
 from editval.stats.ranking import rank
+from editval.support.names import counted
 
 SUBMITTED = "‡"
 _NO_SCORE = {"not_run": "not run", "unsupported": "unsupported", "incomplete": "incomplete", "unrated": "not rated"}
@@ -34,12 +35,14 @@ def in_sentence(title: str) -> str:
 
 class Column(NamedTuple):
     title: str
-    #: The key of the category, the average or the measure.
+    #: The key of the category or the average. With "", a measure is under the average that ranks.
     key: str = ""
-    kind: Literal["category", "average", "measure"] = "category"
+    #: A "share" is a method's coverage or its share judged, which `key` names.
+    kind: Literal["category", "average", "measure", "share"] = "category"
     #: The least and the greatest value, where there are such.
     bounds: tuple[float, float] | None = (0, 1)
     higher_is_better: bool = True
+    measure: str = "applied"
 
     def share(self, value: float) -> float:
         """Where a value lies between the bounds."""
@@ -64,8 +67,10 @@ class Cell:
     link: str | None = None
     #: A difference shows its plus sign.
     signed: bool = False
-    #: What stands in place of a score.
+    #: What stands in place of a score, and what follows its interval in the terminal.
     words: str = ""
+    detail: str = ""
+    bold: bool = False
 
     def _number(self, value: float) -> str:
         return f"{value:{'+' * self.signed}.{self.decimals}f}"
@@ -84,7 +89,7 @@ class Cell:
         return f"[{', '.join(self.interval)}]" if self.interval else ""
 
     def __str__(self) -> str:
-        return f"{self.text}{self.marks} {self.brackets}".strip()
+        return " ".join(filter(None, [self.text + self.marks, self.brackets, self.detail]))
 
     @property
     def marks(self) -> str:
@@ -92,13 +97,11 @@ class Cell:
             return ""
         return "*" * self.unvalidated + "†" * (self.state == "incomplete") + "§" * self.provisional
 
-    @property
-    def coverage_text(self) -> str:
-        return "" if self.coverage is None else percent(self.coverage)
-
-    @property
-    def judged_text(self) -> str:
-        return "" if self.judged is None else f"{percent(self.judged)} judged"
+    def sizes(self, judged: bool) -> list[str]:
+        """The number of edits, the coverage and, if asked for, the share judged."""
+        shares = ((self.coverage, ""), (self.judged if judged else None, " judged"))
+        known = [percent(share) + words for share, words in shares if share is not None]
+        return [f"n={self.n}", *known] if self.n and self.score is not None else []
 
     @property
     def comparable(self) -> float | None:
@@ -116,6 +119,12 @@ class Row:
     submitted: bool = False
     #: How many people's answers count, on a human board.
     raters: int | None = None
+
+    @property
+    def label(self) -> str:
+        """For a table that has no column for who gave the results."""
+        raters = "" if self.raters is None else f" ({counted(self.raters, 'rater')})"
+        return self.name + SUBMITTED * self.submitted + raters
 
 
 class Gaps(NamedTuple):
@@ -186,15 +195,7 @@ class Table:
 
     @property
     def partly_judged(self) -> bool:
-        return bool(self._shares_judged - {1})
-
-    @property
-    def wholly_judged(self) -> bool:
-        return self._shares_judged == {1}
-
-    @property
-    def _shares_judged(self) -> set[float]:
-        return {cell.judged for row in self.rows for cell in row.cells if cell.judged is not None}
+        return any(cell.judged not in (None, 1) for row in self.rows for cell in row.cells)
 
     @property
     def footnotes(self) -> list[str]:
@@ -202,9 +203,13 @@ class Table:
         marks |= {SUBMITTED for row in self.rows if row.submitted}
         return [f"{mark} {note}" for mark, note in _MARKS.items() if mark in marks]
 
-    @property
-    def ranked_rows(self) -> int:
-        return sum(row.rank is not None for row in self.rows)
+    def rebuilt(self, columns: list[Column], cells: Callable[[Row], list[Cell]]) -> Self:
+        sections = [replace(s, rows=[replace(row, cells=cells(row)) for row in s.rows]) for s in self.sections]
+        return replace(self, columns=columns, sections=sections)
+
+    def keeping(self, wanted: Callable[[Column], bool]) -> Self:
+        kept = [index for index, column in enumerate(self.columns) if wanted(column)]
+        return self.rebuilt([self.columns[index] for index in kept], lambda row: [row.cells[index] for index in kept])
 
 
 def _as_cell(value: Cell | str | float | None) -> Cell:
@@ -214,5 +219,10 @@ def _as_cell(value: Cell | str | float | None) -> Cell:
 
 
 def first_shown(tables: list[Table]) -> Table:
-    """The first of those that rank the most methods."""
-    return max(tables, key=lambda table: table.ranked_rows)
+    """The first of those in which most methods have the figure that ranks."""
+
+    def ranked(table: Table) -> int:
+        at = table.columns.index(table.sorted_by or table.columns[-1])
+        return sum(row.cells[at].comparable is not None for s in table.sections if s.kind == "ranked" for row in s.rows)
+
+    return max(tables, key=ranked)
