@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from editval.pages.groups import Family, Group, groups_of
 from editval.pages.table import Cell, Column
 from editval.stats.boards import Board, Entry, arranged
 from editval.stats.measures import measure_name
-from editval.stats.settings import EACH, settings_of
+from editval.stats.settings import EACH
 
 #: A place in the plot, from 0 to 1 rightwards and upwards.
 Spot = tuple[float, float]
@@ -75,8 +76,7 @@ def success_measure(board: Board) -> str:
 
 def is_sweep(entry: Entry) -> bool:
     """Whether it has several settings, and a row for each in every edit. Stray variants of some outputs are none."""
-    settings = settings_of(row.variant for row in entry.rows)
-    edits = len({row.id for row in entry.rows})
+    settings, edits = entry.settings, len({row.id for row in entry.rows})
     return len(settings) > 1 and "" not in settings and len(entry.rows) == edits * sum(map(len, settings.values()))
 
 
@@ -84,7 +84,7 @@ def scatters(board: Board, x: str, y: str) -> Iterator[Scatter]:
     """One for each set of ranked methods, with the controls that have the same edits. A sweep is a point a setting."""
     if any(map(is_sweep, board.entries)):
         asked = [f"{entry.name}@{EACH}" if is_sweep(entry) else entry.name for entry in board.entries]
-        (board,) = arranged([board], methods=asked, rank_by=board.rank_by)
+        board = replace(arranged([board], methods=asked, rank_by=board.rank_by)[0], fixed_order=board.fixed_order)
     groups, entries = list(groups_of(board.figures)), {entry.name: entry for entry in board.entries}
     columns = [Family(groups).column(name) for name in (x, y)]
     for group in (group for group in groups if group.kind == "ranked"):
