@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from editval.model.comparison import Comparison, Gap, Pair, Verdict
-from editval.model.records import Manifest, ScoreRow
 from editval.model.summary import OVERALL, Measure
 from editval.stats.averages import averages_of
 from editval.stats.intervals import ALPHA, Estimate, Spread, difference, photos_needed, rounded, spreads, t_quantile
 from editval.stats.measures import scale_of
-from editval.stats.sheet import Scope, Sheet, split
+from editval.stats.sheet import Scope, Sheet
 from editval.support.names import counted
 
 #: A test finds a gap that it "could have found" four times in five.
@@ -163,9 +162,3 @@ def _detectable(found: Spread, interval: Estimate, alpha: float, *, is_share: bo
         ratio = (quantile + _POWER_QUANTILE) ** 2 / found.n
         smallest = min(max(smallest, ratio / (1 + ratio)), 1.0)
     return rounded(smallest) if math.isfinite(smallest) else None
-
-
-def compare_pairs(manifest: Manifest, rows: Sequence[ScoreRow], names: Sequence[str], measure: Measure) -> Comparison:
-    by_method = split(rows, "method")
-    sheet = Sheet(manifest, [by_method[name] for name in names])
-    return compare_lines(sheet, names, next(name for name, own in sheet.measures.items() if own == measure))

@@ -97,7 +97,7 @@ def make_summary(
         types=list(sheet.columns),
         judged_types=judged.categories,
         unvalidated=[category for category, columns in sheet.columns.items() if sheet.unvalidated[:, columns].any()],
-        measures={name: own for name, own in sheet.measures.items() if name != "p_applied" or name == measure},
+        measures=sheet.measures,
         measure=measure,
         groups=[group for group, _, _ in groups],
         ranked_by=groups[0][0].ranked_by,
