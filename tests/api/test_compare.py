@@ -218,6 +218,29 @@ def test_settings_are_compared_as_methods():
     assert (found["methods"], gaps(found)["overall"]["better"]) == (["ours@cfg=5", "base"], "ours@cfg=5")
 
 
+def test_each_pair_has_the_edits_won_tied_and_lost_with_the_largest_gap_first(tmp_path, monkeypatch):
+    edits = table_list(["all"], photos=6)
+    sure = {"ours": (0.9, 0.4, 0.1, 0.8, 0.2, None), "base": (0.3, 0.6, 0.9, 0.7, 0.1, 0.55)}
+    rows = [
+        row(name, e, "missing") if p is None else row(name, e, p > 0.5, confidence=max(p, 1 - p), metrics={"l1": 1 - p})
+        for name, own in sure.items()
+        for e, p in zip(edits, own, strict=True)
+    ]
+    run = save_run(tmp_path / "run", rows, metrics=[L1])
+
+    def outcomes(**options):
+        (pair,) = compare(run, methods=["ours", "base"], **options)["pairs"]
+        assert [pair[count] for count in ("wins", "ties", "losses")] == [len(pair[k]) for k in ("won", "tied", "lost")]
+        return ["".join(edit[-1] for edit in pair[key]) for key in ("won", "tied", "lost", "both_fail")]
+
+    assert outcomes() == ["0", "34", "251", "4"]
+    assert outcomes(measure="l1") == ["034", "", "21", ""]
+    assert "Lost, largest gap first: e0-2, e0-5, e0-1" in printed(run, "--method", "ours", "--method", "base")
+    monkeypatch.setattr("editval.model.comparison.MAX_LISTED", 10)
+    crowd = compare(run_of(rows + random_rows("third", edits, 0.5), metrics=[L1]))["pairs"][0]
+    assert (crowd["won"], crowd["wins"] + crowd["ties"] + crowd["losses"]) == (None, 6)
+
+
 def by_difficulty(name, outcome, column="difficulty"):
     edits = [replace(e, columns={column: "hard" if int(e.image_id) < 10 else "easy"}) for e in table_list(photos=30)]
     rows = [row(name, edit, outcome(edit)) for edit in edits]

@@ -58,7 +58,7 @@ def test_leaving_out_failures_gains_nothing():
 def test_edits_that_most_methods_were_never_given_win_nothing():
     board = board_of({"wide": "1011 1011 1011", "x": "11.. 11.. 11..", "y": "11.. 11.. 10.."})
     assert places(board) == {"x": (0, 1), "y": (0, 2), "wide": (0, 3)}
-    assert "a (2 of 4 edits)" in board.figures.groups[0].shared.words
+    assert "Left out: 6 edits of a, b, c." in board.figures.groups[0].shared.words
     assert board.compare(["x", "wide"], "applied").pairs[0].leading.difference == 0.5
 
 

@@ -81,7 +81,8 @@ def compare(
 
     Returns:
         What `editval compare --json` prints. Each of its `pairs` has `first`, `second` and `differences`, by average
-        and category; `lead` is the key of the one over all the edits. docs/statistics.md has every field.
+        and category; `lead` is the key of the one over all the edits. `won`, `tied` and `lost` are the ids of the
+        first method's edits, largest gap first. docs/statistics.md has every field.
 
     Raises:
         InputError: The runs cannot be ranked together, or a method or measure is unknown.

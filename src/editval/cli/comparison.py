@@ -24,9 +24,11 @@ def print_comparison(found: Compared, *, all_pairs: bool = False) -> None:
     in_full = pairs if all_pairs or len(pairs) <= _MAX_PAIRS_IN_FULL else [pair for pair in pairs if pair.primary]
     as_field = len(pairs) >= len(found.methods) and len(in_full) < len(pairs)
     tables = [_pair_in_full(found, pair) for pair in in_full if len(pair.differences) > 1]
-    print_tables(*tables, *([_field(found)] if as_field else []))
+    print_tables(*tables, *(_field(found) if as_field else ()))
     if conclusions := in_full if as_field else pairs:
-        say("", *(_conclusion(found, pair) for pair in conclusions))
+        say("")
+    for pair in conclusions:
+        say(_conclusion(found, pair), *_head_to_head(pair, in_full=len(conclusions) == len(in_full)))
     say("", *_limits(found, in_full), *found.notes)
     if len(in_full) < len(pairs):
         say("For each category of a pair, name its methods with --method, or give --all-pairs or --json.")
@@ -41,8 +43,8 @@ def _pair_in_full(found: Compared, pair: Pair) -> Table:
     return Table.of(title, ["", "Difference [interval]", "Verdict"], rows)
 
 
-def _field(found: Compared) -> Table:
-    """How each method fares against all the others, on the difference that leads."""
+def _field(found: Compared) -> Iterator[Table]:
+    """How each method fares against all the others, on the difference that leads. Each group has a table."""
     tally: dict[str, Counter[str]] = {name: Counter() for name in found.methods}
     for pair in found.comparison.pairs:
         gap = pair.leading
@@ -56,10 +58,14 @@ def _field(found: Compared) -> Table:
     measure, outcomes = found.comparison.measure, _OUTCOMES[: 3 + any(own["Not compared"] for own in tally.values())]
     cells = {name: cell for name in tally if (cell := found.summary.figure(name, found.measure))}
     digits = decimals(measure, (cell.score for cell in cells.values()))
-    shown = {n: (Cell(c.score, c.low, c.high, state=c.state, decimals=digits), c.n) for n, c in cells.items()}
-    rows = [[name, *shown.get(name, (None, None)), *(own[o] for o in outcomes)] for name, own in tally.items()]
-    title = f"Each method against the other {len(tally) - 1}, on the edits that both have"
-    return Table.of(title, ["Method", measure.title, "Edits", *outcomes], rows)
+    shown = {name: Cell(c.score, c.low, c.high, state=c.state, decimals=digits) for name, c in cells.items()}
+    for number, group in enumerate(found.summary.groups):
+        names = [name for name in tally if found.summary.methods[name].group == number]
+        rows = [[name, shown.get(name), *(tally[name][outcome] for outcome in outcomes)] for name in names]
+        over = "all edits" if measure.kind == "preservation" else in_sentence(group.headline.title)
+        over = counted(len(group.shared.edits), "shared edit") if group.shared else over
+        title = f"{measure.title}, {over}: each method against the other {len(tally) - 1}"
+        yield Table.of(title, ["Method", measure.title, *outcomes], rows)
 
 
 def _conclusion(found: Compared, pair: Pair) -> str:
@@ -73,6 +79,14 @@ def _conclusion(found: Compared, pair: Pair) -> str:
         else f" Difference in “{found.comparison.measure.title}”: {_difference(found, gap)}."
     )
     return f"{who}, {over}{' (primary, not corrected)' * pair.primary}: {gap.words}.{numbers}"
+
+
+def _head_to_head(pair: Pair, *, in_full: bool) -> Iterator[str]:
+    if pair.lead:
+        yield f"  {pair.first} wins {counted(pair.wins, 'edit')}, ties {pair.ties} and loses {pair.losses}."
+    if in_full:
+        won, _, lost, _ = pair.outcomes()
+        yield from (f"  {how}, largest gap first: {some(ids)}" for how, ids in (("Won", won), ("Lost", lost)) if ids)
 
 
 def _limits(found: Compared, in_full: Sequence[Pair]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from editval.model.comparison import Comparison
 from editval.model.records import BenchmarkInfo, Manifest, MetricInfo, ScoreRow
-from editval.model.summary import Summary
+from editval.model.summary import Shared, Summary
 from editval.stats.apart import differences, has_extras, is_imported, unlike_extras
 from editval.stats.entries import Entry as Entry
 from editval.stats.entries import entries_of, told_apart
@@ -84,14 +84,20 @@ class Board:
         primary: Collection[str] = (),
     ) -> Comparison:
         """On the edits that both of a pair have, or with `shared` on those that the methods' group is ranked on."""
-        figures, by_method, lines = self.figures, split(self.rows, "method"), []
-        groups = [figures.groups[figures.methods[name].group].shared for name in names]
-        for name, group in zip(names, groups, strict=True):
-            not_given = set(group.not_given if group else ())
-            lines.append([row for row in by_method[name] if not (row.status == "missing" and row.id in not_given)])
-        only = set(groups[0].edits) if shared and groups[0] else None
-        sheet = Sheet(self.manifest, lines, only, range(len(names) if only else 0))
+        group = self._shared(names[0]) if shared else None
+        sheet = self.sheet(names, set(group.edits) if group else None)
         return compare_lines(sheet, names, measure, against=against, primary=primary)
+
+    def sheet(self, names: Sequence[str], only: set[str] | None = None) -> Sheet:
+        """A line for each method, without the edits that it was never given."""
+        by_method, lines = split(self.rows, "method"), []
+        for name in names:
+            not_given = set(shared.not_given if (shared := self._shared(name)) else ())
+            lines.append([row for row in by_method[name] if not (row.status == "missing" and row.id in not_given)])
+        return Sheet(self.manifest, lines, only, range(len(names) if only else 0))
+
+    def _shared(self, name: str) -> Shared | None:
+        return self.figures.groups[self.figures.methods[name].group].shared
 
     @cached_property
     def notes(self) -> list[str]:

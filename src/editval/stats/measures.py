@@ -83,3 +83,9 @@ def scale_of(measure: Measure) -> Scale:
     if measure.kind == "preservation":
         return Scale(measure.bounds, (0, 1))  # an unrelated picture has a similarity of 0, not of -1
     return Scale(measure.bounds, None if measure.kind == "metric" else measure.bounds)
+
+
+def passing(measure: Measure) -> float | None:
+    """The middle of the scale, below which an output has failed. A metric has no such mark."""
+    extremes = scale_of(measure).extremes
+    return sum(extremes) / 2 if extremes and measure.higher_is_better else None

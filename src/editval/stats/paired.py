@@ -3,18 +3,19 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from editval.model.comparison import Comparison, Gap, Pair, Verdict
+from editval.model.comparison import Comparison, Gap, Outcomes, Pair, Verdict
 from editval.model.summary import OVERALL, Measure
 from editval.stats.averages import averages_of
 from editval.stats.intervals import ALPHA, Estimate, Spread, difference, photos_needed, rounded, spreads, t_quantile
-from editval.stats.measures import scale_of
+from editval.stats.measures import PROBABILITY, passing, scale_of
 from editval.stats.sheet import Scope, Sheet
 from editval.support.names import counted
 
@@ -69,18 +70,15 @@ def compare_lines(
         for pair, found in zip(own, _spreads(sheet, measure, test.scope, own), strict=True):
             alpha = ALPHA if (pair, test.key) in declared else ALPHA / len(family) / family[test.is_average]
             gaps[pair, test.key] = _gap(test, found, about, alpha, [names[line] for line in pair])
-    compared = [
-        Pair(
-            names[pair[0]],
-            names[pair[1]],
-            plan.same_edits,
-            {test.key: gaps.get((pair, test.key)) or _not_compared(test) for test in plan.tests},
-            plan.lead,
-            (pair, plan.lead) in declared,
-        )
-        for pair, plan in plans.items()
-    ]
-    return Comparison(about, family.total(), compared)
+
+    def compared(pair: tuple[int, int], plan: _Plan) -> Pair:
+        found = {test.key: gaps.get((pair, test.key)) or _not_compared(test) for test in plan.tests}
+        gains, is_primary = _gains(sheet, measure, *pair), (pair, plan.lead) in declared
+        wins, ties, losses = (int(np.count_nonzero(which)) for which in (gains > 0, gains == 0, gains < 0))
+        first, second, outcomes = names[pair[0]], names[pair[1]], partial(_outcomes, sheet, measure, *pair)
+        return Pair(first, second, plan.same_edits, found, plan.lead, is_primary, wins, ties, losses, outcomes)
+
+    return Comparison(about, family.total(), [compared(*item) for item in plans.items()])
 
 
 def _plan(sheet: Sheet, measure: str, first: int, second: int) -> _Plan:
@@ -121,6 +119,24 @@ def _plan(sheet: Sheet, measure: str, first: int, second: int) -> _Plan:
     possible = possible or [test for test in categories if test.scope.categories[0] in shared]
     lead = max(possible, key=lambda test: (test.scope.tag is None, len(test.scope.categories)), default=None)
     return _Plan(averages + categories, lead.key if lead else None, same_edits)
+
+
+def _gains(sheet: Sheet, measure: str, first: int, second: int) -> NDArray[np.float64]:
+    """How much better the first line is on each edit, without the noise of arithmetic."""
+    values = sheet.read(measure).values
+    gaps: NDArray[np.float64] = np.round(values[first] - values[second], 9)
+    return gaps if sheet.measures[measure].higher_is_better else -gaps
+
+
+def _outcomes(sheet: Sheet, measure: str, first: int, second: int) -> Outcomes:
+    """Equal gaps, which is all that yes and no have, are in the order of the judge's probabilities."""
+    gains = _gains(sheet, measure, first, second)
+    finer = _gains(sheet, PROBABILITY.name, first, second) if PROBABILITY.name in sheet.measures else gains
+    order = np.lexsort((-np.nan_to_num(np.sign(gains) * finer), -np.abs(gains)))
+    least = passing(sheet.measures[measure])
+    failed = sheet.read(measure).values[[first, second]] < (-np.inf if least is None else least)
+    chosen = (gains > 0, gains == 0, gains < 0, failed[0] & failed[1])
+    return Outcomes(*(sheet.ids[order[which[order]]].tolist() for which in chosen))
 
 
 def _spreads(sheet: Sheet, measure: str, scope: Scope, pairs: Sequence[tuple[int, int]]) -> Iterator[Spread]:

@@ -15,6 +15,7 @@ Name = TypeVar("Name")
 Edits = Mapping[str, AbstractSet[str]]
 #: A method is ranked apart if it would leave a group less than this share of the edits that its members share.
 _LEAST_KEPT = 0.25
+_MOST_BLAMED = 2
 
 
 def rank(scores: Mapping[Name, float | None], *, higher_is_better: bool = True) -> dict[Name, int | None]:
@@ -50,11 +51,14 @@ def left_out(grouping: Grouping, category_of: Mapping[str, str], shared: Abstrac
     sizes, lost = Counter(category_of.values()), Counter(c for edit, c in category_of.items() if edit not in shared)
     ran = {name: {category_of.get(edit) for edit in own} for name, own in have.items()}
     parts = []
-    for category in grouping.in_order(lost):
+    for category in grouping.in_order(category for category in lost if lost[category] == sizes[category]):
         lacking = [name for name in have if category not in ran[name]]
-        size = f"{lost[category]} of " * (lost[category] < sizes[category]) + counted(sizes[category], "edit")
+        by_whom = f"; not run by {' and '.join(lacking)}" if 0 < len(lacking) < min(len(have), _MOST_BLAMED + 1) else ""
+        parts.append(f"{grouping.title(category)} ({counted(sizes[category], 'edit')}{by_whom})")
+    if partly := grouping.in_order(category for category in lost if lost[category] < sizes[category]):
         parts.append(
-            f"{grouping.title(category)} ({size}{f'; not run by {some(lacking)}' * (0 < len(lacking) < len(have))})"
+            "and " * bool(parts)
+            + f"{counted(sum(map(lost.__getitem__, partly)), 'edit')} of {some(map(grouping.title, partly))}"
         )
     count = f"{len(shared)} of the {counted(len(category_of), 'edit')}"
     words = f"{some(have)} are ranked on the edits that they share, {count}. Left out: {', '.join(parts)}."
