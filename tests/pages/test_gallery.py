@@ -1,14 +1,16 @@
 """The gallery in real Chromium."""
 
 import json
+from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
 import pytest
+from made_up_runs import GRADED, row, save_run, table_list
 from pages.sites import MARKUP
 from playwright.sync_api import expect
 
-from editval import report
+from editval import compare, report
 
 RELEASED = Path(__file__).parents[1] / "released" / "version_1"
 
@@ -155,7 +157,7 @@ def test_least_certain_first_with_its_reason_and_boxes(visit):
 
 
 def test_a_cell_leads_to_its_edits_and_an_edit_has_its_own_link(visit):
-    page = visit()
+    page = visit("#automatic?table=automatic")
     page.locator("#view-automatic .ranked tr").last.locator("td a").first.click()
     expect(page.locator(".edit .output b")).to_have_text([MARKUP] * 4)
     expect(page.locator("#gallery-title")).to_be_in_viewport()
@@ -172,3 +174,68 @@ def test_users_words_stay_text(visit):
     assert page.title() == MARKUP
     expect(page.locator(".edit h3")).to_contain_text("<img src=x")
     expect(page.locator("img[src=x]")).to_have_count(0)
+
+
+def test_two_methods_show_the_edits_that_compare_lists(visit, site):
+    (pair,) = compare(site.with_name("run"), methods=["model-10", "model-9"])["pairs"]
+    page = visit("#gallery?method=model-10")
+    page.get_by_label("Against", exact=True).select_option("model-9")
+    counts = [f"Wins {pair['wins']}", f"Ties {pair['ties']}", f"Loses {pair['losses']}", "Both fail 0"]
+    expect(page.locator("#head-to-head a")).to_have_text(counts)
+    page.get_by_role("link", name="Loses 4").click()
+    expect(page.locator(".edit .output b")).to_have_text(["model-10", "model-9"] * 4)
+    expect(page.locator(".edit .verdict")).to_contain_text(["Not applied", "Applied"] * 4)
+    page.locator(".edit .output button").last.click()
+    expect(page.locator("#viewer .output b")).to_have_text(["model-10", "model-9"])
+    page.keyboard.press("Escape")
+    page.get_by_label("Search").fill("STOP sign")
+    expect(page.locator("#head-to-head [aria-current]")).to_have_text("Loses 2")
+    page.get_by_label("Method", exact=True).select_option("")
+    expect(page.locator("#head-to-head")).to_be_hidden()
+
+
+def test_a_link_keeps_the_order_and_the_boxes_and_the_bar_keeps_the_filters(visit):
+    page = visit("#automatic?table=automatic")
+    names = page.locator("#view-automatic .ranked tr[data-name] th")
+    for _ in range(2):
+        page.locator("#view-automatic thead th button").first.click()
+    order = names.all_inner_texts()
+    page.get_by_label("Boxes").uncheck()
+    page.get_by_label("Type", exact=True).select_option("size")
+    linked = visit(page.url[page.url.index("#") :])
+    assert linked.locator("#view-automatic .ranked tr[data-name] th").all_inner_texts() == order
+    expect(linked.get_by_label("Boxes")).not_to_be_checked()
+    for name in ("What was run", "Gallery"):
+        linked.get_by_role("navigation").get_by_role("link", name=name).click()
+    expect(linked.locator("#gallery-count")).to_have_text("4 of 29 edits, 12 outputs.")
+
+
+def test_every_picture_and_column_of_an_edit_is_shown_under_a_judge_of_grades_only(visit, tmp_path):
+    first, second, third = table_list(["all"], photos=3)
+    edits = [
+        replace(first, more_images=("hat",), mask="mask", reference="right", columns={"difficulty": "easy"}),
+        replace(second, image_id=first.image_id, previous=first.id, columns={"difficulty": "hard", "note": MARKUP}),
+        replace(third, columns={"difficulty": "hard"}),
+    ]
+    rows = [
+        row(
+            name, edit, "scored", metrics={"overall": grade}, source_file=f"{3 * number}.png" if edit.previous else None
+        )
+        for number, (name, grades) in enumerate({"ours": (9, 4, 1), "base": (8, 5, 7)}.items())
+        for edit, grade in zip(edits, grades, strict=True)
+    ]
+    rows += [row(f"absent {number}", edit, "missing") for number in range(4) for edit in edits]
+    protocol = GRADED.model_copy(update={"verdicts": False, "grades": GRADED.grades[-1:]})
+    site = report(save_run(tmp_path / "run", rows, protocol=protocol, pictures=True), tmp_path / "site", image_size=32)
+    page = visit("#gallery", f"{site.parent.as_uri()}/")
+    cards = page.locator(".edit")
+    expect(cards.first.locator("b")).to_have_text(["Source", "Picture 2", "Mask", "Reference", "base", "ours"])
+    expect(cards.first).to_contain_text("No output from absent 0, absent 1, absent 2, absent 3.")
+    expect(cards.nth(1).locator("b")).to_have_text(["First photo", "Source of base", "base", "Source of ours", "ours"])
+    shown = [card.locator("img").evaluate_all("images => images.map((image) => image.src)") for card in cards.all()]
+    assert (len(set(shown[0])), shown[1][1::2]) == (6, shown[0][-2:])
+    assert "applied" not in page.locator("#gallery").inner_text().lower()
+    page.get_by_label("Column").select_option(label="difficulty: hard")
+    page.get_by_label("Method", exact=True).select_option("ours")
+    page.get_by_label("Against", exact=True).select_option("base")
+    expect(page.locator(".gap")).to_have_text(["ours loses Overall: 1 against 7", "ours loses Overall: 4 against 5"])

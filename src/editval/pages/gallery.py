@@ -1,19 +1,27 @@
 """What the gallery's script draws from. It is a script itself, since a page opened from disk cannot fetch JSON."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from editval.model.records import BenchmarkInfo, EditRecord, ScoreRow
 from editval.pages.groups import UNNAMED, describe
 from editval.pages.thumbnails import Thumbnail
 from editval.stats.boards import Board
-from editval.stats.measures import PRESERVATION
+from editval.stats.measures import PRESERVATION, passing
 from editval.stats.sheet import split
 from editval.support.fingerprint import digest_json
 from editval.support.redact import redact_text
 
-Json = dict[str, Any]
+Json = dict[str, object]
+
+
+class _Card(NamedTuple):
+    about: Json
+    outputs: list[Json]
+    #: By the method's number, each measure of its board as `editval compare` reads it.
+    values: dict[int, list[float | None]]
 
 
 def gallery_id(record: EditRecord, benchmark: BenchmarkInfo) -> str:
@@ -25,20 +33,18 @@ def gallery_script(boards: Sequence[Board], thumbnails: Mapping[str, Thumbnail])
     """An edit of one photo is shown once, with the outputs of every board."""
     methods: list[Json] = []
     metrics: list[Json] = []
-    cards: dict[tuple[str, str], Json] = {}
+    cards: dict[tuple[str, str], _Card] = {}
     types: dict[str, str] = {}
     averages: dict[str, str] = {}
-    for board in boards:
+    for number, board in enumerate(boards):
         benchmark, figures = board.manifest.benchmark, board.figures
         types |= {name: benchmark.grouping.title(name) for name in figures.types}
-        averages |= {
-            a.key: a.title for group in figures.groups for a in group.averages if a in benchmark.grouping.averages
-        }
+        averages |= {a.key: a.title for g in figures.groups for a in g.averages if a in benchmark.grouping.averages}
         tagged = {tag: set(ids) for tag, ids in benchmark.tags.items()}
         by_id = {}
         for record in benchmark.edits:
-            card = _card(record, benchmark, tagged, thumbnails)
-            by_id[record.id] = cards.setdefault((card["id"], record.category), card)
+            card = _Card(_about(record, benchmark, tagged, thumbnails), [], {})
+            by_id[record.id] = cards.setdefault((gallery_id(record, benchmark), record.category), card)
         numbers = {}
         for measure in (measure for measure in figures.measures.values() if measure.kind in ("grade", "metric")):
             numbers[measure.name] = len(metrics)
@@ -46,28 +52,58 @@ def gallery_script(boards: Sequence[Board], thumbnails: Mapping[str, Thumbnail])
                 measure.model_dump(include={"name", "title", "kind", "higher_is_better"}) | {"about": describe(measure)}
             )
         entries, rows = {entry.name: entry for entry in board.entries}, split(board.rows, "method")
-        for entry in (entries[name] for name in figures.methods):
-            for row in rows[entry.name]:
-                card = by_id[row.id]
-                card["outputs"].append(_output(len(methods), row, card["prompt"], numbers, thumbnails))
-            about = {"control": entry.method.control, "submitted": entry.result.submitted, "setting": entry.setting}
-            methods.append({"name": entry.name, **about})
+        sheet = board.sheet(list(figures.methods))
+        for line, (name, own) in enumerate(figures.methods.items()):
+            digests = {row.file: row.sha256 for row in rows[name] if row.file}
+            for row in rows[name]:
+                by_id[row.id].outputs.append(
+                    _output(
+                        len(methods),
+                        row,
+                        by_id[row.id].about["prompt"],
+                        numbers,
+                        thumbnails,
+                        digests.get(row.source_file or ""),
+                    )
+                )
+            for edit, *values in zip(
+                sheet.ids, *(sheet.read(m).values[line].tolist() for m in sheet.measures), strict=True
+            ):
+                if not all(map(math.isnan, values)):
+                    by_id[edit].values[len(methods)] = [None if math.isnan(v) else round(v, 9) for v in values]
+            about = {"control": own.control, "submitted": own.submitted, "imported": own.imported}
+            methods.append(
+                {"name": name, "setting": entries[name].setting, "board": number, "group": own.group, **about}
+            )
     data = {
+        "boards": list(map(_board, boards)),
         "methods": methods,
         "types": types,
         "typeOrder": list(types),  # an object's keys that look like numbers lose their order in JavaScript
         "averages": averages,
         "metrics": metrics,
         "unnamed": UNNAMED,
-        "edits": list(cards.values()),
+        "edits": [card.about | {"outputs": card.outputs, "values": card.values} for card in cards.values()],
     }
     # JSON.parse of a string is quicker than the same data as an object literal, and takes any key as data.
     return f"window.editvalGallery = JSON.parse({json.dumps(json.dumps(data, separators=(',', ':')))});\n"
 
 
-def _card(
+def _board(board: Board) -> Json:
+    measures = [
+        {"name": name, "title": own.title, "sign": 1 if own.higher_is_better else -1, "passing": passing(own)}
+        for name, own in board.figures.measures.items()
+    ]
+    shared = [group.shared and group.shared.edits for group in board.figures.groups]
+    return {"measure": board.figures.measure, "measures": measures, "shared": shared}
+
+
+def _about(
     record: EditRecord, benchmark: BenchmarkInfo, tagged: Mapping[str, set[str]], thumbnails: Mapping[str, Thumbnail]
 ) -> Json:
+    further = {f"Picture {number}": name for number, name in enumerate(record.more_images, start=2)}
+    further |= {"Mask": record.mask, "Reference": record.reference}
+    columns = {"source caption": record.source_caption, "target caption": record.target_caption, **record.columns}
     return {
         "id": gallery_id(record, benchmark),
         "name": record.id,
@@ -76,19 +112,27 @@ def _card(
         "type": record.category,
         "photo": record.image_id,
         "prompt": record.instruction,
+        "previous": record.previous,
+        "columns": [(name, redact_text(value)) for name, value in columns.items() if value],
         "averages": [
             average.key
             for average in benchmark.grouping.averages
             if record.category in average.categories and (not average.tag or record.id in tagged.get(average.tag, ()))
         ],
         "source": thumbnails.get(benchmark.photos[record.image_id].sha256),
-        "outputs": [],
+        "further": [(title, thumbnails.get(benchmark.photos[name].sha256)) for title, name in further.items() if name],
     }
 
 
 def _output(
-    method: int, row: ScoreRow, prompt: str, metrics: Mapping[str, int], thumbnails: Mapping[str, Thumbnail]
+    method: int,
+    row: ScoreRow,
+    prompt: object,
+    metrics: Mapping[str, int],
+    thumbnails: Mapping[str, Thumbnail],
+    source: str | None,
 ) -> Json:
+    """`source` is the digest of the method's own output that a turn of a chain began with."""
     output = {
         "method": method,
         "variant": row.variant,
@@ -101,6 +145,8 @@ def _output(
         "unmeasured": [m.name for m in PRESERVATION if row.preserved is not None and getattr(row, m.name) is None],
         "metrics": [[number, row.metrics[name]] for name, number in metrics.items() if name in row.metrics],
         "image": thumbnails.get(row.sha256 or ""),
+        "source": thumbnails.get(source or ""),
+        "unvalidated": row.unvalidated or None,
         "boxes": [[box.image, box.label, *(round(value, 3) for value in box.box)] for box in row.boxes],
     }
     return {name: value for name, value in output.items() if value not in (None, "", [])}

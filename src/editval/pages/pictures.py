@@ -8,6 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from editval.imaging.decode import decode, read_bytes
+from editval.imaging.masks import decode_mask
 from editval.model.records import FAILURES
 from editval.stats.boards import Board
 from editval.store.moved import folders_now, split_path
@@ -22,9 +23,12 @@ class Pictures:
         #: The run, the folder that it recorded, and the picture's path in that folder.
         self._places: dict[str, list[tuple[Path, str, str]]] = defaultdict(list)
         self._folders_now = cache(folders_now)
+        self._masks: set[str] = set()
         for board in boards:
             for result in board.results:
-                for photo in result.run.manifest.benchmark.photos.values():
+                listed = result.run.manifest.benchmark
+                self._masks.update(listed.photos[edit.mask].sha256 for edit in listed.edits if edit.mask)
+                for photo in listed.photos.values():
                     if photo.path:
                         self._places[photo.sha256].append((result.run.path, *split_path(photo.path)))
             for entry in board.entries:
@@ -43,7 +47,7 @@ class Pictures:
         for path in self._paths(digest):
             try:
                 if digest_bytes(data := read_bytes(path)) == digest:
-                    image = decode(data)
+                    image = decode_mask(data).convert("RGB") if digest in self._masks else decode(data)
                     image.thumbnail((size, size))
                     return image
             except (UnreadableImageError, ValueError):

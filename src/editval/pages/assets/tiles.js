@@ -1,9 +1,10 @@
 // The gallery's pictures and their captions. Users' words only ever become text nodes.
 
-const { methods, types, typeOrder, averages, metrics, edits, unnamed: UNNAMED } = window.editvalGallery;
+const { boards, methods, types, typeOrder, averages, metrics, edits, unnamed: UNNAMED } = window.editvalGallery;
 const VERDICTS = {
   applied: "Applied",
   not_applied: "Not applied",
+  scored: "Graded",
   missing: "Missing",
   unreadable: "Unreadable",
   error: "Judge failed",
@@ -38,11 +39,32 @@ function frame(content, enlarge) {
   return element("button", { className: "frame", type: "button", onclick: enlarge }, content);
 }
 
-// A source's boxes belong to one verdict, so they are drawn when it stands beside a single output.
-function sourceTile(edit, output, enlarge) {
-  const content = edit.source ? picture(edit.source, "Source photo", boxesOn("source", output)) : "No image";
-  const caption = element("figcaption", {}, element("b", {}, "Source"));
+function inputTile(title, image, boxes = [], enlarge = undefined) {
+  const content = image ? picture(image, title, boxes) : "No image";
+  const caption = element("figcaption", {}, element("b", {}, title));
   return element("figure", { className: "tile source" }, frame(content, enlarge), caption);
+}
+
+// The edit's own pictures, then the outputs. In a chain, each output follows the earlier one that was its source.
+// A source's boxes belong to one verdict, so they are drawn when it stands beside a single output.
+function tilesOf(edit, outputs, enlarge) {
+  const opener = (output) => enlarge && (() => enlarge(edit, output));
+  const boxes = outputs.length === 1 && !outputs[0].source ? boxesOn("source", outputs[0]) : [];
+  return [
+    inputTile(edit.previous ? "First photo" : "Source", edit.source, boxes, opener(outputs[0])),
+    ...edit.further.map(([title, image]) => inputTile(title, image, [], opener(outputs[0]))),
+    ...outputs.flatMap((output) => [
+      output.source &&
+        inputTile(`Source of ${nameOf(output)}`, output.source, boxesOn("source", output), opener(output)),
+      outputTile(output, opener(output)),
+    ]),
+  ].filter(Boolean);
+}
+
+function nameOf(output) {
+  const method = methods[output.method];
+  const setting = output.variant !== method.setting && output.variant;
+  return [method.name, setting, method.control && "control"].filter(Boolean).join(" · ");
 }
 
 function metricTag([index, value]) {
@@ -50,11 +72,9 @@ function metricTag([index, value]) {
   return element("span", { className: "tag metric", title: about }, `${title} ${Number(value.toPrecision(3))}`);
 }
 
-function outputTile(edit, output, enlarge) {
-  const method = methods[output.method];
-  const setting = output.variant !== method.setting && output.variant;
-  const name = [method.name, setting, method.control && "control"].filter(Boolean).join(" · ");
-  const absent = method.submitted ? "Submitted without images" : "No image";
+function outputTile(output, enlarge) {
+  const [{ submitted, imported }, name] = [methods[output.method], nameOf(output)];
+  const absent = submitted || imported ? `${imported ? "Imported" : "Submitted"} without images` : "No image";
   const content = output.image ? picture(output.image, `Output of ${name}`, boxesOn("edited", output)) : absent;
   const sure = output.confidence === undefined ? "" : ` · ${Math.floor(100 * output.confidence + 1e-6)}% sure`;
   const tagsOf = (kind) => (output.metrics ?? []).filter(([index]) => metrics[index].kind === kind).map(metricTag);
@@ -63,7 +83,10 @@ function outputTile(edit, output, enlarge) {
     {},
     element("b", {}, name),
     ...tagsOf("grade"),
-    element("span", { className: `tag verdict ${output.verdict}` }, VERDICTS[output.verdict] + sure),
+    output.verdict !== "scored" &&
+      element("span", { className: `tag verdict ${output.verdict}` }, VERDICTS[output.verdict] + sure),
+    output.unvalidated &&
+      element("span", { className: "tag", title: "The judge's accuracy on such edits is unknown." }, "Unvalidated"),
     output.preserved === false && element("span", { className: "tag damaged" }, "Not preserved"),
     ...tagsOf("metric"),
     output.prompt && element("p", {}, `Asked in other words: “${output.prompt}”`),

@@ -9,7 +9,9 @@ function showPicture(name) {
     const output = edit.outputs.find((output) => pictureName(edit, output) === name);
     if (!output) continue;
     byId("viewer-title").textContent = edit.prompt;
-    byId("viewer-pair").replaceChildren(sourceTile(edit, output), outputTile(edit, output));
+    const rivals = duel?.pair.filter((method) => method !== output.method) ?? [];
+    const beside = rivals.map((method) => edit.outputs.find((other) => other.method === method)).filter(Boolean);
+    byId("viewer-pair").replaceChildren(...tilesOf(edit, inPairOrder([output, ...beside])));
     if (!viewer.open) viewer.showModal();
     return;
   }
