@@ -2,7 +2,7 @@ import json
 
 import pytest
 from helpers import editval as command
-from made_up_runs import edit_list, row, save_run
+from made_up_runs import GRADED, edit_list, row, save_run
 
 from editval.api.validate import validate
 from editval.support.errors import InputError
@@ -33,9 +33,21 @@ def test_figures_worked_out_on_paper(run, tmp_path):
     assert [(item["image_id"], item["label"]) for item in found["disagreements"]] == [("2", True)]
     assert found["left_out"] == [{"line": 7, "why": "missing"}]
     shown = command("validate", run, "--labels", tmp_path / "labels.csv")
-    assert "size*" in shown.stdout
+    assert "0.83*" in shown.stdout and "* Unvalidated" in shown.stdout
     assert "0.9 to 1.0" in shown.stdout
-    assert "1 labels are left out (missing)" in shown.stderr
+    assert "1 label left out (missing)" in shown.stderr
+
+
+def test_a_judge_of_grades_is_checked_by_its_auc_alone(tmp_path):
+    grades = zip(edit_list(["size"], 5), (9, 6, 3, 4, 3), strict=True)
+    rows = [row("mine", edit, True, metrics=dict.fromkeys(("sc", "pq", "overall"), grade)) for edit, grade in grades]
+    rows = [each.model_copy(update={"applied": None, "confidence": None, "clean": None}) for each in rows]
+    run = save_run(tmp_path / "run", rows, protocol=GRADED.model_copy(update={"verdicts": False}))
+    found = validate(run, labels(tmp_path, LABELS))
+    assert found["all"]["auc"]["score"] == pytest.approx(4.5 / 6)
+    assert found["all"]["balanced_accuracy"] is None and found["calibration"] == found["disagreements"] == []
+    shown = command("validate", run, "--labels", tmp_path / "labels.csv").stdout
+    assert "0.75" in shown and "Accepted" not in shown
 
 
 def test_a_spreadsheet_s_copy_gives_the_same_figures(run, tmp_path):

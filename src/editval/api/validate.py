@@ -1,96 +1,91 @@
 """`editval validate`: a run's verdicts against labels."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from editval.api.benchmark import StrPath
 from editval.benchmarks.labels import Label, read_labels, whole_number
-from editval.benchmarks.layout import variant_name
-from editval.model.records import Grouping, ScoreRow
+from editval.model.records import ScoreRow
+from editval.model.variants import variant_name
 from editval.stats.agreement import agreement, calibration
 from editval.store.runs import Run, read_run
 from editval.support.errors import InputError
 from editval.support.names import fold, fold_id
 
 Labelled = tuple[ScoreRow, bool]
-
-
 _SHOWN = {
     *("method", "id", "instruction", "category", "class_name", "edit_type", "image_id", "to", "variant"),
     *("applied", "confidence", "reason", "file"),
 }
 
 
-def validate(run: StrPath | Run, labels: StrPath) -> dict[str, Any]:
+def validate(run: StrPath | Run, labels: StrPath, *, encoding: str | None = None) -> dict[str, Any]:
     """Compare a run's verdicts with labels.
 
     Args:
         run: A run's folder, or a result of `editval.score`.
         labels: A CSV file with the columns `method`, `applied`, and either `id` or `edit_type`, `image_id` and `to`.
+        encoding: That of the file, if it is not in Unicode.
 
     Returns:
         What `editval validate --json` prints: the agreement over `all`, by category (`types`) and by method, the
         `calibration` of the judge's confidence, the `disagreements`, and the labels `left_out` for lack of a verdict.
+        For a judge that gives only grades, the one figure is the `auc` of its last grade.
 
     Example:
         >>> editval.validate("runs/first", "labels.csv")["all"]["balanced_accuracy"]["score"]
     """
     scored = run if isinstance(run, Run) else read_run(Path(run))
-    labelled, left_out = match_labels(scored.rows, Path(labels))
+    labelled, left_out = match_labels(scored.rows, Path(labels), encoding)
     benchmark = scored.manifest.benchmark
-    photos = {image_id: photo.cluster for image_id, photo in benchmark.photos.items()}
-    wrong = sorted((row for row, truth in labelled if row.applied != truth), key=lambda row: -(row.confidence or 0))
-    unjudged = sum(label["why"] == "unsupported" for label in left_out)
+    photos = {row.image_id: row.image_id for row in scored.rows} | {
+        name: p.cluster for name, p in benchmark.photos.items()
+    }
+    grade = None if scored.manifest.protocol.verdicts else scored.manifest.protocol.grades[-1]
+
+    def measure(part: Sequence[Labelled]) -> dict[str, Any]:
+        rows = [row for row, _ in part]
+        verdicts = None if grade else [bool(row.applied) for row in rows]
+        scores = [row.metrics[grade.name] if grade else row.p_applied or 0.0 for row in rows]
+        return agreement([truth for _, truth in part], verdicts, scores, [photos[row.image_id] for row in rows])
+
+    types, methods = defaultdict(list), defaultdict(list)
+    for row, truth in labelled:
+        types[row.category].append((row, truth))
+        methods[row.method].append((row, truth))
+    ruled = [] if grade else labelled
+    wrong = sorted((row for row, truth in ruled if row.applied != truth), key=lambda row: -(row.confidence or 0))
     return {
         "format_version": 1,
         "protocol": scored.manifest.protocol.model_dump(),
         "noun": benchmark.grouping.noun,
-        "judged": len(labelled) / (len(labelled) + unjudged),
-        **agreement_tables(labelled, photos, benchmark.grouping),
+        "judged": len(labelled) / (len(labelled) + sum(label["why"] == "unsupported" for label in left_out)),
+        "all": measure(labelled),
+        "types": {name: measure(types[name]) for name in benchmark.grouping.in_order(types)},
+        "methods": {name: measure(part) for name, part in methods.items()},
+        "calibration": calibration(
+            [row.confidence or 1.0 for row, _ in ruled],
+            [row.applied == truth for row, truth in ruled],
+            [photos[row.image_id] for row, _ in ruled],
+        ),
         "disagreements": [row.model_dump(include=_SHOWN) | {"label": not row.applied} for row in wrong],
         "left_out": left_out,
     }
 
 
-def agreement_tables(labelled: Sequence[Labelled], photos: Mapping[str, str], grouping: Grouping) -> dict[str, Any]:
-    """`photos` names, for each image id, the cluster that it is resampled with."""
-
-    def measure(part: Sequence[Labelled]) -> dict[str, Any]:
-        return agreement(
-            [truth for _, truth in part],
-            [bool(row.applied) for row, _ in part],
-            [row.p_applied or 0.0 for row, _ in part],
-            [photos.get(row.image_id, row.image_id) for row, _ in part],
-        )
-
-    types: dict[str, list[Labelled]] = defaultdict(list)
-    methods: dict[str, list[Labelled]] = defaultdict(list)
-    for item in labelled:
-        types[item[0].category].append(item)
-        methods[item[0].method].append(item)
-    return {
-        "all": measure(labelled),
-        "types": {name: measure(types[name]) for name in grouping.in_order(types)},
-        "methods": {name: measure(part) for name, part in methods.items()},
-        "calibration": calibration(
-            [row.confidence or 1.0 for row, _ in labelled],
-            [row.applied == truth for row, truth in labelled],
-            [photos.get(row.image_id, row.image_id) for row, _ in labelled],
-        ),
-    }
-
-
-def match_labels(rows: Sequence[ScoreRow], path: Path) -> tuple[list[Labelled], list[dict[str, Any]]]:
+def match_labels(
+    rows: Sequence[ScoreRow], path: Path, encoding: str | None = None
+) -> tuple[list[Labelled], list[dict[str, Any]]]:
     """Each label with its verdict, and the labels that have none, with the reason."""
     index: dict[tuple[str, ...], list[ScoreRow]] = defaultdict(list)
     for row in rows:
         for key in _keys(row):
             index[key].append(row)
-    labelled: dict[int, tuple[ScoreRow, Label]] = {}
+    labelled: dict[int, Label] = {}
     left_out = []
-    for label in read_labels(path):
+    for label in read_labels(path, encoding):
         found = _candidates(label, next((index[key] for key in _keys(label) if key in index), []))
         if len(found) > 1:
             raise InputError(
@@ -101,17 +96,14 @@ def match_labels(rows: Sequence[ScoreRow], path: Path) -> tuple[list[Labelled], 
             why = "not labelled" if label.applied is None else found[0].status if found else "not in the run"
             left_out.append({"line": label.line, "why": why})
             continue
-        _, first = labelled.setdefault(id(found[0]), (found[0], label))
+        first = labelled.setdefault(id(found[0]), label)
         if first.applied != label.applied:
             raise InputError(f"{path}: lines {first.line} and {label.line} give one output opposite labels")
     if not labelled:
         raise InputError(
             f"no label in {path} has a verdict in the run: line {left_out[0]['line']} is {left_out[0]['why']}"
         )
-    order = {id(row): i for i, row in enumerate(rows)}
-    return [
-        (row, bool(label.applied)) for row, label in sorted(labelled.values(), key=lambda x: order[id(x[0])])
-    ], left_out
+    return [(row, bool(labelled[id(row)].applied)) for row in rows if id(row) in labelled], left_out
 
 
 def _keys(item: ScoreRow | Label) -> Iterator[tuple[str, ...]]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from PIL import Image
 
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.methods import Method, Output
-from editval.editors.controls import CONTROLS, TRANSFORMS, UNCHANGED, UNRELATED
+from editval.editors.controls import CONTROLS, TRANSFORMS, UNRELATED
 from editval.imaging.decode import encode, open_image
 from editval.model.arrays import Floats
 from editval.store import atomic
@@ -22,23 +23,30 @@ _ALIKE = 0.6
 
 
 def make_controls(benchmark: Benchmark, digests: Mapping[str, str], folder: Path) -> list[Method]:
-    """`digests` has each selected photo's. Files are named by it, and those that are there are kept."""
+    """`digests` has each selected photo's. Files are named by their source, and those that are there are kept."""
     unrelated = _unrelated(benchmark, digests)
+
+    @cache
+    def output(name: str, image_id: str, earlier: Path | None) -> Path:
+        """Like any method, a control edits its own output of the turn before."""
+        source = earlier or benchmark.photos[image_id]
+        if name == UNRELATED:  # in a chain, it goes back and forth between the two photos
+            is_away = earlier and digest_bytes(earlier.read_bytes()) != digests[image_id]
+            source = benchmark.photos[image_id] if is_away else unrelated[image_id]
+        data = source.read_bytes()
+        path = folder / name / f"{digest_bytes(data)[:16]}{'.png' if name in TRANSFORMS else source.suffix.lower()}"
+        if not path.exists():
+            made = encode(TRANSFORMS[name](open_image(source)), compress_level=1) if name in TRANSFORMS else data
+            atomic.write_bytes(path, made)
+        return path
+
     methods = []
     for name in CONTROLS:
-        files = {}
-        for image_id, photo in benchmark.photos.items():
-            if name in TRANSFORMS:
-                files[image_id] = folder / name / f"{digests[image_id][:16]}.png"
-                if not files[image_id].exists():
-                    atomic.write_bytes(files[image_id], encode(TRANSFORMS[name](open_image(photo)), compress_level=1))
-            else:
-                original = {UNCHANGED: photo, UNRELATED: unrelated[image_id]}[name]
-                data = original.read_bytes()
-                files[image_id] = folder / name / f"{digest_bytes(data)[:16]}{original.suffix.lower()}"
-                if not files[image_id].exists():
-                    atomic.write_bytes(files[image_id], data)
-        methods.append(Method(name, folder / name, [Output(e, "", files[e.image_id]) for e in benchmark.edits]))
+        outputs: dict[str, Output] = {}
+        for edit in benchmark.edits:
+            earlier = outputs[edit.previous].path if edit.previous else None
+            outputs[edit.id] = Output(edit, "", output(name, edit.image_id, earlier), earlier)
+        methods.append(Method(name, folder / name, list(outputs.values())))
     return methods
 
 
@@ -49,20 +57,17 @@ def _unrelated(benchmark: Benchmark, digests: Mapping[str, str]) -> dict[str, Pa
         classes[edit.image_id].update(filter(None, [edit.class_name]))
     spec = find_spec("skimage")
     spares = [Path(spec.origin).parent / "data" / name for name in _SPARE_PHOTOS] if spec and spec.origin else []
-    order = sorted(benchmark.photos, key=lambda image_id: digests[image_id])
-    thumbnails: dict[Path, Floats] = {}
+    order = sorted(benchmark.image_ids, key=lambda image_id: digests[image_id])
 
-    def alike(*paths: Path) -> bool:
-        for path in paths:
-            if path not in thumbnails:
-                grey = np.asarray(open_image(path).convert("L").resize((16, 16), Image.Resampling.BOX), dtype=float)
-                thumbnails[path] = (grey - grey.mean()) / (grey.std() + 1e-6)
-        return bool((thumbnails[paths[0]] * thumbnails[paths[1]]).mean() > _ALIKE)
+    @cache
+    def thumbnail(path: Path) -> Floats:
+        grey = np.asarray(open_image(path).convert("L").resize((16, 16), Image.Resampling.BOX), dtype=float)
+        return np.asarray((grey - grey.mean()) / (grey.std() + 1e-6))
 
     chosen = {}
     for i, image_id in enumerate(order):
         following = (order[(i + step) % len(order)] for step in range(1, min(len(order), 200)))
         others = [benchmark.photos[other] for other in following if not classes[other] & classes[image_id]]
-        photo = benchmark.photos[image_id]
-        chosen[image_id] = next(other for other in (*others, *spares) if not alike(photo, other))
+        own = thumbnail(benchmark.photos[image_id])
+        chosen[image_id] = next(other for other in (*others, *spares) if (own * thumbnail(other)).mean() <= _ALIKE)
     return chosen

@@ -1,6 +1,6 @@
 """How well a judge's verdicts agree with labels, with intervals from resampling photos."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
@@ -32,15 +32,15 @@ def kappa(truth: Floats, verdict: Floats, weight: Floats) -> float:
 
 
 def agreement(
-    truths: Sequence[bool], verdicts: Sequence[bool], scores: Sequence[float], photos: Sequence[Hashable]
+    truths: Sequence[bool], verdicts: Sequence[bool] | None, scores: Sequence[float], photos: Sequence[Hashable]
 ) -> dict[str, Any]:
-    """A measure that needs both applied and failed examples is None without them."""
-    truth, verdict, score = np.array(truths, dtype=bool), np.array(verdicts, dtype=bool), np.array(scores)
+    """A measure that needs both applied and failed examples is None without them. All but AUC need verdicts."""
+    truth, verdict, score = np.array(truths, dtype=bool), np.array(verdicts or truths, dtype=bool), np.array(scores)
     numbers = {photo: i for i, photo in enumerate(dict.fromkeys(photos))}
     photo = np.array([numbers[name] for name in photos])
     sides = [((verdict == truth)[side].astype(float).tolist(), photo[side].tolist()) for side in (truth, ~truth)]
-    accepted, rejected = (mean_interval(*side).as_json() if side[0] else None for side in sides)
-    both = accepted is not None and rejected is not None
+    accepted, rejected = (mean_interval(*side).as_json() if verdicts and side[0] else None for side in sides)
+    both = truth.any() and not truth.all()
     return {
         "n": len(truth),
         "applied": int(truth.sum()),
@@ -48,9 +48,9 @@ def agreement(
         "validated": bool(min(truth.sum(), (~truth).sum()) >= ENOUGH_EXAMPLES),
         "accepted": accepted,
         "rejected": rejected,
-        "balanced_accuracy": average_interval(sides).as_json() if both else None,
+        "balanced_accuracy": average_interval(sides).as_json() if both and verdicts else None,
         "auc": _bootstrap(auc, truth, score, photo) if both else None,
-        "kappa": _bootstrap(kappa, truth, verdict, photo) if both else None,
+        "kappa": _bootstrap(kappa, truth, verdict, photo) if both and verdicts else None,
     }
 
 
@@ -68,7 +68,9 @@ def calibration(
     return bands
 
 
-def _bootstrap(measure: Any, truth: Floats, judged: Floats, photo: Floats) -> dict[str, float]:
+def _bootstrap(
+    measure: Callable[[Floats, Floats, Floats], float], truth: Floats, judged: Floats, photo: Floats
+) -> dict[str, float]:
     """A Bayesian bootstrap of photos, with one example's weight spread over the four outcomes as a prior.
 
     Without it a judge that is right on all of a few examples would get an interval of no width.
@@ -76,7 +78,7 @@ def _bootstrap(measure: Any, truth: Floats, judged: Floats, photo: Floats) -> di
     random = np.random.default_rng(0)
     count = int(photo.max()) + 1
     value = measure(truth, judged, np.ones(len(truth)))
-    extremes = np.array([0, 1, 0, 1]).astype(judged.dtype)
+    extremes = np.array([min(judged.min(), 0), max(judged.max(), 1)] * 2).astype(judged.dtype)
     padded = np.r_[truth, True, True, False, False], np.r_[judged, extremes]
     draws = [
         measure(*padded, np.r_[random.exponential(size=count)[photo], random.gamma(0.25, size=4)])
