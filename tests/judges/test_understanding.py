@@ -1,10 +1,12 @@
 """How the local judge reads an instruction."""
 
+import json
 import random
+from collections import defaultdict
 
 import pytest
 
-from editval.judges.standard.understanding import EXTRA_KINDS, understand
+from editval.judges.standard.understanding import EXTRA_KINDS, reader, understand
 from editval.judges.standard.understanding.lexicon import words
 from editval.model.edits import Edit
 from editval.vocabulary.edit_types import EDIT_TYPES
@@ -61,15 +63,35 @@ make the towel wet  state|towel|wet
 Remove the rust from the gate  state|gate|clean
 Pour out the milk from the jug  state|jug|empty
 Remove the vase. Its shadow on the wall should go too.  object_removal|vase|vase
+Make the attic less dark  lighting|attic|brighter
+Make the goat less small  size|goat|larger
+Add a heron and remove the gap in the hedge  object_addition||heron  object_removal|gap|gap
+Make the tram red and open the gate  color|tram|red  action|gate|open
+Swap the lorry for a tram and paint it yellow  object_replacement|lorry|tram  color|tram|yellow
+What would this square look like in winter?  weather||winter
+plz get rid of the bin, its ugly  object_removal|bin|bin
+<image> Make the tram in Picture 1 #00FF00, 8k, best quality, film grain  color|tram|green
+Here's my holiday photo—could you make the tie red?  color|tie|red
+Generate a cyberpunk-style image  style||cyberpunk
+Based on this image, create one where the monk is waving  action|monk|waving
+Make the girl on the left sit on the wall, hugging her knees  action|girl|sit on the wall, hugging her knees|left
+Change the skater to a crouching pose  action|skater|crouching pose
+Replace the apple with an orange  object_replacement|apple|orange
 """.strip().splitlines()
 
 REFUSALS = {
-    "cannot read lettering": ['Make the banner say "Welcome"', "add a hat and write hello on it", "Change the font"],
+    "quoted words": ["Change the font", "Translate the sign", 'Make the word "SALE" red', "Make the text bigger"],
+    "Latin letters": ['Write "Привет" on the wall'],
+    "one source picture": ["Put the hat from image 2 on the monk"],
+    "not sure what kind": ["Invert the stripes of the zebra"],
     "cannot count": ["Add four ducks", "turn the pear into two plums", "There should be only one swan"],
     "reads only English": ["把猫变成狗", "Quita el perro de la foto", "Entferne das Auto", "Add a 猫"],
     "could not work out": [
         *("Make it better", "zorble the cat", "Remove the dog and zorble the cat", "move the jug"),
         *("Remove everyone except the bride", "Change the color of the van", "Add a hat. The dog should zorble."),
+        *("Make the grass less green", "Make the car red and zorble the cat", "Add a hat but not a red one"),
+        *("If there is a dog, remove it", "Add a cat or a dog", "The sky is too bright", "Why is the sky blue?"),
+        *("My photo looks bluish; please fix the color", "Make the car the same color as the bus"),
     ],
     "found no change": ["Do not remove the dog", "Keep everything the same"],
     "no instruction": ["", " ?! "],
@@ -106,15 +128,55 @@ def test_what_cannot_be_judged_is_refused_with_a_way_out(why, instruction):
     [
         ("Dry the wet towel", "a wet towel", "a dry towel"),
         ("Turn on the lantern", "a lantern switched off and dark", "a lantern switched on and glowing brightly"),
-        ("Change the scene from night to a foggy morning", "a scene at night", "a scene on a foggy morning"),
+        ("Change the scene from night to a foggy morning", "a scene", "a scene on a foggy morning"),
         ("Let the goat lie down", "a goat", "a goat lying down"),
-        ("Make the red van blue", "a red van", "a blue van"),
+        ("Make the red van blue", "a van", "a blue van"),
         ("Make the goat thin", "a goat", "a thin goat"),
     ],
 )
 def test_captions_describe_the_picture_before_and_after(instruction, before, after):
     (request,) = read(instruction).requests
     assert (request.before, request.after) == (f"a photo of {before}", f"a photo of {after}")
+
+
+@pytest.mark.parametrize(
+    ("instruction", "expected"),
+    [
+        ("Replace the word ‘SALE’ with ‘Don’t go’ on the door", [("replace", "SALE", "Don’t go")]),
+        ("Change 「你好」 (hello) to 「再见」, keeping the font", [("replace", "你好", "再见")]),
+        ("Change the text on the mug from 'Add salt; stir' to 'Dad'", [("replace", "Add salt; stir", "Dad")]),
+        ('Change "A" to "B" and "C" to "D"', [("replace", "A", "B"), ("replace", "C", "D")]),
+        ("The banner should read “Welcome home”", [("replace", "", "Welcome home")]),
+        ("Below 'BEER', add 'CHEERS!' in red", [("add", "", "CHEERS!")]),
+        ("Put the word HELLO on the wall", [("add", "", "HELLO")]),
+        ("Write 你好 on the sign", [("add", "", "你好")]),
+        ("Delete the words 'IN' and 'OUT'", [("remove", "IN", ""), ("remove", "OUT", "")]),
+        ("Remove the writing from the crates", [("remove", "", "")]),
+        ('Erase the word "old" and write "new" instead', [("replace", "old", "new")]),
+        ('Remove the "STOP" sign', [("", "", "stop sign")]),
+        ("Redraw this in the style of 'Tintin'", [("", "", "tintin")]),
+    ],
+)
+def test_lettering_keeps_its_words_as_they_were_given(instruction, expected):
+    assert [(r.operation, r.from_state, r.target) for r in read(instruction).requests] == expected
+
+
+@pytest.mark.parametrize(
+    "wordings",
+    [
+        ("Change the scene from winter to summer", "What if it were summer?", "Turn this into a summer scene"),
+        ("Make the red van blue", "Change the color of the van from red to blue", "the van should be blue"),
+        ("Darken the picture", "Make the photo less bright", "Make the image darker"),
+    ],
+)
+def test_wordings_with_one_summary_are_one_reading(wordings):
+    assert len(set(map(read, wordings))) == 1 and read(wordings[0]).requests
+
+
+def test_a_blur_or_writing_may_appear_only_where_it_is_asked_for():
+    said = ("Blur the face", "Pixelate the man", "Add a poster", "Remove the blurry sign", "把猫变成狗")
+    found = [(read(each).obscures, read(each).mentions_text) for each in said]
+    assert found == [(True, False), (True, False), (False, True), (False, False), (True, True)]
 
 
 def test_the_summary_says_how_it_was_understood():
@@ -144,8 +206,10 @@ def test_the_built_in_instructions_are_read_as_their_own_type(kind, to):
     assert request.kind == kind
 
 
-def test_any_string_of_known_words_is_refused_or_read_into_whole_requests():
+def test_any_string_of_known_words_is_refused_or_read_into_whole_requests(monkeypatch):
     rng = random.Random(0)
+    # Any of the kinds that the grammar allows must give a whole request, and not only the model's choice.
+    monkeypatch.setattr(reader, "probabilities", lambda clause: defaultdict(lambda: 1 + rng.random()))
     lists = ("adding", "removing", "changing", "moving", "determiner", "preposition", "color", "verb", "body", "scene")
     pools = [sorted(words(name)) for name in (*lists, "weather", "style", "state", "place", "lamp", "linking")]
     pools += [
@@ -161,11 +225,15 @@ def test_any_string_of_known_words_is_refused_or_read_into_whole_requests():
         assert bool(understanding.requests) == bool(understanding.summary) != bool(understanding.refusal), said
         for request in understanding.requests:
             read_ones += 1
-            assert request.kind in (*EXTRA_KINDS, *EDIT_TYPES) and request.target and request.after, said
+            assert request.kind in (*EXTRA_KINDS, *EDIT_TYPES), said
+            assert (request.target and request.after) or request.operation == "remove", said
             assert request.subject or request.kind not in ("size", "position_replacement", "object_removal"), said
     assert read_ones > 100
 
 
-def test_most_real_instructions_are_understood(shared):
-    lines = (shared / "benchmarks/magicbrush_train_instructions.txt").read_text(encoding="utf-8").splitlines()[4::10]
-    assert sum(not read(line).refusal for line in lines) >= 0.93 * len(lines)
+def test_real_instructions_are_seldom_misread(shared):
+    """The model was fitted on these. scripts/fit_reader.py gives the cross-validated figures."""
+    lines = (shared / "benchmarks/instructions.jsonl").read_text(encoding="utf-8").splitlines()[::5]
+    read_as = [({r.kind for r in read(row["instruction"]).requests}, row["kinds"]) for row in map(json.loads, lines)]
+    right = [bool(kinds.intersection(fitting)) for kinds, fitting in read_as if kinds]
+    assert right.count(False) <= 0.025 * len(lines) and right.count(True) >= 0.85 * len(lines)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from editval.judges.standard.understanding.lexicon import base_of, first_word, joined, starts, whole, within, words
+from editval.judges.standard.understanding.lexicon import base_of, first_word, pairs, starts, whole, within, words
 from editval.judges.standard.understanding.nouns import read_noun
 from editval.judges.standard.understanding.requests import Request
 from editval.model.edits import Edit
@@ -30,6 +30,8 @@ _ASPECTS = {"action": "pose or action", "weather": "weather or time", "texture":
 
 
 def captioned(request: Request) -> Request:
+    if request.kind == "lettering":
+        return request
     before, after = (shown if shown.startswith("a photo") else f"a photo of {shown}" for shown in _shown(request))
     return replace(request, before=before, after=after)
 
@@ -47,9 +49,10 @@ def _shown(request: Request) -> tuple[str, str]:
         case "shape" if target in words("shape") and not whole(r"\w+(?:le|be|re|gon)", target):
             return thing, with_article(f"{target} {subject}")
         case "weather" | "lighting" | "state" | "action" | "style" | "background":
-            before = _looking(request.kind, subject, request.from_state) if request.from_state else thing
+            opposite = pairs("opposites").get(first_word(target) if request.kind == "lighting" else target)
+            before = _looking(request.kind, subject, opposite) if opposite else thing
             return before, _looking(request.kind, subject, target)
-    prompts = prompts_for(Edit(subject, request.kind, "", target, request.from_state))
+    prompts = prompts_for(Edit(subject, request.kind, "", target))
     return prompts.source_caption, prompts.target_caption
 
 
@@ -67,7 +70,7 @@ def _looking(kind: str, subject: str, look: str) -> str:
             where = "" if look.endswith("background") else " in the background"
             return f"{with_article(subject)} with {with_article(look)}{where}"
         case "lighting" if first in _LIGHT:
-            return joined(with_article(subject), _LIGHT[first], rest)
+            return f"{with_article(subject)} {_LIGHT[first]} {rest}".strip()
         case "lighting":
             is_adjective = starts(r"\w+(?:ing|ed|er|lit)$|glowing|dark$|bright$|dim$", look)
             return f"{with_article(subject)}{',' if is_adjective else ' with'} {look}"
@@ -97,6 +100,12 @@ def summary_of(request: Request) -> str:
     which = {"": "the", "all": "all the"}.get(request.which, f"the {request.which}")
     subject, target = f"{which} {request.subject}" if request.subject else "", request.target
     match request.kind:
+        case "lettering":
+            old = repr(request.from_state) if request.from_state else "the text"
+            done = {"add": f"write {target!r}", "remove": f"remove {old}"}.get(
+                request.operation, f"replace {old} with {target!r}"
+            )
+            return f"{done} on {subject}" if subject else done
         case "object_removal":
             return f"remove {which} {target}"
         case "object_addition" | "alter_parts" | "positional_addition":

@@ -5,24 +5,16 @@ import tomllib
 from functools import cache
 from importlib import resources
 
-from editval.support.fingerprint import digest_json
-
 
 @cache
-def _lists() -> dict[str, str]:
+def word_lists() -> dict[str, str]:
     return tomllib.loads(resources.files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
-
-
-@cache
-def wording() -> str:
-    """Changes with the word lists, and with the fitted weights."""
-    return digest_json(_lists())[:16]
 
 
 @cache
 def words(*names: str) -> frozenset[str]:
     """The entries of the named lists."""
-    return frozenset(" ".join(entry.split()) for name in names for entry in _lists()[name].split(","))
+    return frozenset(" ".join(entry.split()) for name in names for entry in word_lists()[name].split(","))
 
 
 @cache
@@ -63,27 +55,17 @@ def without(expression: str, text: str) -> str:
 
 
 @cache
-def results_of_verbs() -> dict[str, str]:
-    """The state that a verb leaves its object in: "frozen" for "freeze"."""
-    entries = (entry.rpartition(" ") for entry in words("leaving"))
-    return {verb or last: last if verb else participle(last) for verb, _, last in entries}
+def pairs(name: str) -> dict[str, str]:
+    """A list whose entries each end in a word for what precedes it. An entry of one word is a regular verb."""
+    entries = (entry.rpartition(" ") for entry in words(name))
+    return {key or last: last if key else participle(last) for key, _, last in entries}
 
 
 def participle(verb: str) -> str:
+    if verb in pairs("posed"):
+        return pairs("posed")[verb]
     doubled = re.sub(r"^([^aeiou]*[aeiou])([^aeiouwxy])$", r"\1\2\2", verb)
     return re.sub(r"(?<=[^aeiou])y$", "i", doubled).removesuffix("e") + "ed"
-
-
-@cache
-def opposites() -> dict[str, str]:
-    pairs = [entry.split() for entry in words("opposites")]
-    return {one: other for pair in pairs for one, other in (pair, pair[::-1])}
-
-
-@cache
-def states_of_marks() -> dict[str, tuple[str, str]]:
-    """The states with and without a mark: ("rusty", "clean") for "rust"."""
-    return {mark: (there, gone) for mark, there, gone in map(str.split, words("marks"))}
 
 
 def base_of(word: str, *lists: str) -> str | None:
@@ -92,3 +74,9 @@ def base_of(word: str, *lists: str) -> str | None:
     undoubled, in_ie = re.sub(r"(.)\1$", r"\1", stem), re.sub("y$", "ie", stem)
     forms = (word,) if stem == word else (word, f"{stem}e", stem, undoubled, in_ie)
     return next((form for form in (*forms, re.sub("ies$", "y", word)) if form in words(*lists)), None)
+
+
+def is_deed(text: str) -> bool:
+    """Whether it starts with a verb of what a subject does."""
+    is_noun = text in words("noun_in_ing") or whole(r"light <color>|fall|snow\b.*", text)
+    return bool(base_of(first_word(text), "verb", "noun_or_verb") and not is_noun)

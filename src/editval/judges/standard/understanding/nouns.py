@@ -2,47 +2,17 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import cast
 
-from editval.judges.standard.understanding.lexicon import (
-    base_of,
-    first_word,
-    joined,
-    pattern,
-    starts,
-    whole,
-    within,
-    without,
-    words,
-)
+from editval.judges.standard.understanding.lexicon import is_deed, joined, pairs, pattern, starts, whole, without, words
 from editval.judges.standard.understanding.requests import Relation, Which
 from editval.vocabulary.english import indefinite
 
 #: A detector's text model does best with a few words.
 _LONGEST_NAME = 6
-_PEOPLE = {"he", "him", "she", "her", "me", "i", "someone", "somebody", "everyone"}
-_UNNAMED = {"it", "this", "that", "they", "them", "these", "those", "one", "ones", "object", "thing", "subject"}
 _KNOWN = r"(?:the|this|that|these|those|his|her|its|their|my|our)"
-_SIDES: dict[str, Which] = {
-    "left": "left",
-    "right": "right",
-    "top": "top",
-    "upper": "top",
-    "bottom": "bottom",
-    "lower": "bottom",
-    "middle": "middle",
-    "center": "middle",
-    "centre": "middle",
-    "central": "middle",
-    "front": "front",
-    "foreground": "front",
-    "nearest": "front",
-    "closest": "front",
-    "back": "back",
-    "rear": "back",
-    "background": "back",
-    "distance": "back",
-}
-_SIDE = rf"({'|'.join(_SIDES)})(?:-?most|[ -]hand)?"
+_SIDES = cast("dict[str, Which]", pairs("sides"))
+_SIDE = rf"({'|'.join(sorted(_SIDES))})(?:-?most|[ -]hand)?"
 _RELATIONS: dict[str, Relation] = {
     r"(?:to|on|at) (?:the )?left of|to the left side of|left of": "left",
     r"(?:to|on|at) (?:the )?right of|to the right side of|right of": "right",
@@ -53,9 +23,20 @@ _RELATIONS: dict[str, Relation] = {
     r"next to|near to|near|nearby|beside|besides|close to|alongside|by": "near",
     r"in|on|to|into|onto|inside of|inside|at|around|against|along|across|between|among|out of|from|outside of": "",
 }
+#: The kind of change that naming a property asks for: "the color of the car".
+_PROPERTIES = {
+    "color": r"(?:(?:light|surface|paint) )?(?:colou?rs?|hue|shade|tone|colou?r scheme)",
+    "texture": r"(?:surface )?(?:material|texture|pattern|fabric|finish)s?",
+    "shape": r"shape|form",
+    "size": r"size|height|scale|length",
+    "action": r"(?:facial |body )?(?:pose|posture|stance|action|expression|gesture|position|orientation|motion"
+    r"|movement|gaze|direction|interaction|activity|grip|emotion)s?",
+    "style": r"(?:art |artistic |visual )?style",
+    "lighting": r"lighting|brightness|illumination|exposure|luminescence|glow|contrast|light (?:direction|intensity)",
+    "viewpoint": r"viewpoint|perspective|(?:camera |viewing )?angle|camera(?: view| position)|point of view",
+    "state": r"state|condition|age|appearance|look",
+}
 _MODIFIERS = ("determiner", "adjective", "color", "larger", "smaller", "filler", "state", "number", "shape")
-_NOUNS_TOO = {"orange", "toy", "adult", "cream", "top", "back", "peach", "rainbow", "salmon", "lime", "olive", "her"}
-_NOUNS_TOO |= {"cube", "sphere", "circle", "triangle", "square"}
 
 
 @dataclass(frozen=True)
@@ -86,13 +67,9 @@ class Noun:
         return self.head in words(*lists) or self.name in words(*lists)
 
 
-#: The whole picture.
-SCENE = Noun("scene")
-
-
 def read_noun(text: str) -> Noun:
     core, rest = split_core(without(r"\([^()]*\)|^(?:just|only|also) ", text))
-    if core in _PEOPLE:
+    if core in words("someone"):
         return Noun("person", _which_in(rest), rest=rest)
     definite = bool(starts(rf"(?:{_KNOWN}|it|they|them|all|both|\w+ of the)\b", core))
     every = starts(r"(?:all|both|every|each|(?:the|these|those) <number>)\b", core)
@@ -112,12 +89,22 @@ def read_noun(text: str) -> Noun:
     side = whole(rf"(?:far )?{_SIDE}(?:[ -]{_SIDE})?(?: side)? (.+)", name) if definite else None
     if side and side[3] not in words("body", "background") and name not in ("top hat", "back pack"):
         name, which = side[3], _SIDES[side[2] or side[1]]
-    return Noun("" if name in _UNNAMED else name, which, owner, rest, definite)
+    return Noun("" if name in words("unnamed") else name, which, owner, rest, definite)
+
+
+def property_of(noun: Noun) -> tuple[str, Noun]:
+    """("color", the car) for "the car's color", "the color of the car" and "the car color". Else ("", the noun)."""
+    for kind, names in _PROPERTIES.items():
+        if named := whole(rf"(?:(.+?) )??(?:{names})(?: and \w+)?(?: of (?:an? )?(.+))?", noun.name):
+            own = without("^<adjective|color|shade|weather|material|state>$", named[1] or "")
+            if kind == "action" and (noun.owner or own.endswith(("ing", "ed"))):
+                own = ""
+            name = named[2] or own or noun.owner
+            return kind, replace(noun, name="" if name in words("scene") else name, owner=noun.owner if own else "")
+    return "", noun
 
 
 def _name(core: str) -> str:
-    if whole("the (?:whole|entire) thing", core):
-        return "everything"
     name = without(r"^(?:(?:<determiner|filler|number>|one(?= (?!way))|\d+(?= )|<group> of|of)(?: |$))+", core)
     return " ".join(name.replace(",", "").split()[-_LONGEST_NAME:])
 
@@ -151,7 +138,7 @@ def _ends_core(tokens: list[str], at: int) -> bool:
 
 def is_modifier(word: str) -> bool:
     """Whether a noun must still follow this word."""
-    listed = word in words(*_MODIFIERS) and word not in _NOUNS_TOO
+    listed = word in words(*_MODIFIERS) and word not in words("also_noun")
     return listed or bool(whole(r"\w{3,}[^e]ed|\w+ful|\w+ous|\w+-\w+ed", word))
 
 
@@ -165,7 +152,7 @@ def _which_in(rest: str) -> Which:
 
 def read_place(rest: str) -> tuple[Noun, Relation]:
     """What a new object goes on or beside, from the words after its name. A side of the picture is only a `which`."""
-    if own := within(r"\b(?:to|on|at) (?:his|her) (?:(left)|right)\b(?! <body>)", rest):
+    if own := starts(r".*\b(?:to|on|at) (?:his|her) (?:(left)|right)\b(?! <body>)", rest):
         return Noun("person"), "left" if own[1] else "right"
     for match in pattern(rf"\b(?:{'|'.join(f'({where})' for where in _RELATIONS)}) ").finditer(rest):
         anchor = read_noun(rest[match.end() :])
@@ -173,9 +160,8 @@ def read_place(rest: str) -> tuple[Noun, Relation]:
         if anchor.name and anchor.definite and not is_side and not anchor.is_scene and anchor.head != "place":
             # In "on the bench, looking at the hills in the background", the side is not the bench's.
             is_own = not anchor.rest or starts(rf"(?:on|at|in|to) the (?:far )?{_SIDE}", anchor.rest)
-            return anchor if is_own else replace(anchor, which=""), list(_RELATIONS.values())[
-                (match.lastindex or 0) - 1
-            ]
+            relation = list(_RELATIONS.values())[(match.lastindex or 0) - 1]
+            return anchor if is_own else replace(anchor, which=""), relation
     return Noun(which=_which_in(rest)), ""
 
 
@@ -190,10 +176,10 @@ def split_list(text: str) -> list[str]:
 
 def _are_two(first: str, second: str) -> bool:
     last = first.rpartition(" ")[2]
-    if is_modifier(last) or within(r"\b(?:with|wearing|holding|between)\b", first):
+    if is_modifier(last) or starts(r".*\b(?:with|wearing|holding|between)\b", first):
         return False
     if split_core(first)[1]:
         return bool(starts("(?:an?|the) ", second))
-    if base_of(first_word(second), "verb") and not whole(r"\w+s", second):
+    if is_deed(second) and not starts(r"<noun_or_verb>|\w+s\b", second):
         return False
     return bool(indefinite(last) == last or starts("<determiner>", second) or " " not in split_core(second)[0])

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 from editval.judges.standard.understanding.captions import captioned, summary_of
 from editval.judges.standard.understanding.free_text import read_instruction
+from editval.judges.standard.understanding.kinds import likeliest, probabilities
 from editval.judges.standard.understanding.lexicon import within
-from editval.judges.standard.understanding.limits import Refusal
-from editval.judges.standard.understanding.requests import Relation, Request, Understanding, Which
+from editval.judges.standard.understanding.requests import Refusal, Relation, Request, Understanding, Which
 from editval.model.edits import Edit
 from editval.vocabulary.english import part_name, picture_side, size_sign, split_placement
 from editval.vocabulary.phrases import bare, spelt
@@ -24,10 +24,19 @@ def _understand(class_name: str, edit_type: str, to: str, from_state: str, instr
         if class_name and edit_type and to:
             requests = [_as_listed(Edit(class_name, edit_type, "", to, from_state), instruction)]
         else:
-            requests = [captioned(request) for request in read_instruction(instruction)]
+            read = read_instruction(instruction, lambda clause, kinds: likeliest(kinds, probabilities(clause)))
+            requests = [captioned(request) for request in read]
     except Refusal as refusal:
-        return Understanding(refusal=f"the local judge {refusal}; a hosted judge (--judge-url) can judge this edit")
-    return Understanding(tuple(requests), None, ", and ".join(map(summary_of, requests)))
+        why = f"the local judge {refusal}; another judge (--judge-model, --judge-url) can judge this edit"
+        return Understanding((), why, "", *_may_appear(instruction.lower()))
+    asked = " ".join(f"{each.kind} {each.target}" for each in requests if each.kind != "object_removal")
+    return Understanding(tuple(requests), None, ", and ".join(map(summary_of, requests)), *_may_appear(asked.lower()))
+
+
+def _may_appear(asked: str) -> tuple[bool, bool]:
+    """A blur or a cover, and writing. An instruction in another script may ask for either."""
+    unknown = r"|[^\W\x00-\u024f]"
+    return bool(within("<obscuring>" + unknown, asked)), bool(within('<lettering|inscribed>|["“]' + unknown, asked))
 
 
 def _as_listed(edit: Edit, instruction: str) -> Request:
@@ -56,8 +65,9 @@ def _as_listed(edit: Edit, instruction: str) -> Request:
 
 
 def _which(kind: str, instruction: str) -> Which:
+    """By the grammar alone, so that a listed edit needs no sentence model."""
     try:
-        requests = read_instruction(instruction)
+        requests = read_instruction(instruction, lambda _, kinds: kind if kind in kinds else kinds[0])
     except Refusal:
         return ""
     return next((request.which for request in requests if request.kind == kind and request.subject), "")

@@ -9,7 +9,7 @@ Which = Literal["", "left", "right", "top", "bottom", "middle", "front", "back",
 Relation = Literal["", "left", "right", "top", "below", "near", "front", "behind"]
 
 #: The kinds of request that people make and EditVal has no type for.
-EXTRA_KINDS = ("weather", "lighting", "state")
+EXTRA_KINDS = ("weather", "lighting", "state", "lettering")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,7 @@ class Request:
     - `object_removal`: the object that must go, which is the subject too in free text;
     - `size`: "larger" or "smaller";
     - `position_replacement`: "left", "right", "center", "up" or "down";
+    - `lettering`: the new words as they were given, with the old ones in `from_state`. Either may be "";
     - any other kind: the color, material, place, style, action, weather or state.
 
     `before` and `after` are captions that differ in this change alone.
@@ -37,6 +38,8 @@ class Request:
     from_state: str = ""
     before: str = ""
     after: str = ""
+    #: What is done to lettering. A removal with no `from_state` is of all the text.
+    operation: Literal["", "add", "replace", "remove"] = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +49,10 @@ class Understanding:
     requests: tuple[Request, ...] = ()
     refusal: str | None = None
     summary: str = ""
+    #: Whether a blur or a cover, and whether writing, may rightly appear. They are given with a refusal too.
+    obscures: bool = False
+    mentions_text: bool = False
+
+
+class Refusal(Exception):
+    """Its message completes "The local judge ..."."""
