@@ -22,6 +22,7 @@ bench: .venv/.installed
 	$(BIN)/python benchmarks/speed.py --method $(CALIBRATION)/rated/methods/dalle2 --list $(CALIBRATION)/../editval/object.json
 
 calibrate: .venv/.installed-dev
+	$(BIN)/python scripts/fit_reader.py $(CALIBRATION)/..
 	$(BIN)/python scripts/fit_judge.py $(CALIBRATION)
 	$(BIN)/python scripts/measure_preservation.py $(CALIBRATION)
 	$(BIN)/python scripts/measure_controls.py $(CALIBRATION)

@@ -8,13 +8,13 @@ from typing import Annotated
 import typer
 
 import editval
-from editval.cli import benchmark, compare, edit, figure, report, score, study
+from editval.cli import benchmark, compare, edit, figure, report, score, study, validate
 from editval.cli.options import with_ray_address
 from editval.support.errors import EditValError
 from editval.support.events import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (benchmark, edit, score, report, figure, compare):
+for module in (benchmark, edit, score, validate, report, figure, compare):
     app.add_typer(module.app)
 app.add_typer(study.app, name="study")
 

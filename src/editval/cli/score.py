@@ -1,4 +1,4 @@
-"""score, check, validate and cache."""
+"""score, check and cache."""
 
 import sys
 from pathlib import Path
@@ -70,19 +70,6 @@ def check(
     else:
         print(f"The score for edit dimension : {edit_type} for the edited image is {int(bool(row.applied))}")
         print(f"{row.reason} (confidence {row.confidence:.2f})", file=sys.stderr)
-
-
-@app.command()
-def validate(
-    run: Annotated[Path, typer.Argument(metavar="RUN")],
-    labels: Annotated[Path, typer.Option(metavar="CSV", help="Columns: method, id, applied.")],
-    as_json: Json = False,
-) -> None:
-    """Compare a run's verdicts with labels."""
-    from editval.api import validate as api
-    from editval.cli.agreement import print_agreement
-
-    (console.print_json if as_json else print_agreement)(api.validate(run, labels))
 
 
 @app.command()
