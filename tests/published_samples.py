@@ -51,14 +51,15 @@ def gedit_rows():
 
 def real_gedit_rows(keys):
     """From (key, category) pairs, in both languages. Some edits share a photo, and edits with one key do not."""
+    photos = [picture(number) for number in range(min(len(keys), 50))]
     return [
         {
             "task_type": category,
             "key": key,
             "instruction": f"{words} {number}",
             "instruction_language": language,
-            "input_image": picture(number % 250),
-            "input_image_raw": picture(number % 250, "JPEG"),
+            "input_image": photos[number % 50],
+            "input_image_raw": photos[number % 50],
             "Intersection_exist": number % 3 > 0,
         }
         for language, words in (("en", "Make change"), ("cn", "请做"))

@@ -1,12 +1,16 @@
 import base64
 import csv
+import io
 import json
 import re
 
+import pandas
 import pyarrow
 import pyarrow.feather
 import pyarrow.parquet
 import pytest
+from helpers import editval
+from PIL import Image
 from tiny_benchmark import picture
 
 from editval import InputError, load_benchmark
@@ -64,6 +68,29 @@ def test_every_format_gives_the_same_edits(table, tmp_path, name):
     ]
     assert read.photos == {"cat": tmp_path / "cat.jpg", "dog": tmp_path / "more/dog.jpg"}
     assert read.digest == table().digest != table(ROWS[:2]).digest
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(pandas.DataFrame(ROWS).to_json(orient=form) for form in ("columns", "index", "split", "table")),
+        json.dumps(pandas.DataFrame(ROWS).to_dict("list")),
+        json.dumps({"version": "1", "splits": ["test"], "data": ROWS}),
+        json.dumps({"version": "1", "edits": {row["id"]: row for row in ROWS}}),
+        json.dumps([ROWS[0], {name: name.title() for name in ROWS[0]}, *ROWS[1:]]),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_every_shape_of_json_gives_the_same_edits(table, tmp_path, text):
+    (tmp_path / "other.json").write_text(text)
+    assert load_benchmark(tmp_path / "other.json").edits == table().edits
+
+
+def test_lists_and_chains_as_pandas_saves_them_in_csv(table, tmp_path):
+    rows = [{"id": 1, "image": ["cat.jpg", "more/dog.jpg"], "instruction": "A"}, {"id": 2, "previous": 1}]
+    rows[1]["instruction"] = "B"
+    pandas.DataFrame(rows).to_csv(tmp_path / "saved.csv")
+    assert load_benchmark(tmp_path / "saved.csv").edits == table(rows).edits
 
 
 def test_embedded_pictures_are_the_same_as_files(table, tmp_path):
@@ -142,6 +169,7 @@ def test_an_error_uses_the_table_s_own_names(table, name, place):
     [
         ("t.csv", b"image,instruction\n", "holds no edits"),
         ("t.json", b"[3]", "row 1: expected an object"),
+        ("t.json", b'{"train": [{}], "test": [{}]}', "several lists of rows, under train, test"),
         ("t.parquet", b"PAR1 cut off", "as Parquet or Arrow"),
         ("t.parquet", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("t.arrow", b"", "as Parquet or Arrow"),
@@ -264,6 +292,30 @@ def test_inspect_names_a_reference_that_is_not_there(table):
     assert found["warnings"] == ["1 of the 2 references cannot be found, such as blue.jpg"]
 
 
+def test_inspect_names_the_row_of_a_damaged_picture_and_of_a_mask_of_another_shape(table):
+    def blank(size):
+        Image.new("L", size).save(buffer := io.BytesIO(), "PNG")
+        return buffer.getvalue()
+
+    pictures = [(blank((40, 20)), blank((80, 40))), (picture(1)[:60], None), (blank((40, 20)), blank((20, 40)))]
+    rows = [row | {"image": image, "mask": mask} for row, (image, mask) in zip(ROWS, pictures, strict=True)]
+    damaged, stretched = (found := inspect(table(rows, "t.parquet")))["warnings"]
+    assert re.search(r"t\.parquet, row 2, column 'image': the picture cannot be read", damaged)
+    assert stretched.endswith("row 3, column 'mask': the mask is 20×40, and is stretched to its photo's 40×20")
+    assert len(found["unreadable_photos"]) == 1
+
+
+def test_inspect_shows_the_path_that_it_sought_and_each_reading(tmp_path):
+    text = "image,instruction\nC:\\фото\\cat.jpg,Remove the cat\n"
+    (tmp_path / "t.csv").write_text(text, encoding="cp1251")
+    said = editval("inspect", "--edits", tmp_path / "t.csv", "--encoding", "cp1251").stdout
+    assert "missing: C:/фото/cat.jpg. A path on a Windows drive" in said
+    read = load_benchmark(tmp_path / "t.csv", encoding="cp1251")
+    assert "readings" not in inspect(read)
+    (reading,) = inspect(read, readings=True)["readings"].values()
+    assert (reading["refusal"], [request["subject"] for request in reading["requests"]]) == (None, ["cat"])
+
+
 @pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
 def test_the_exported_prompts_are_a_table_of_the_same_edits(table, tmp_path, name):
     read = table([row | {"instruction": "=" + row["instruction"], "mask": "cat.jpg"} for row in ROWS])
@@ -273,6 +325,12 @@ def test_the_exported_prompts_are_a_table_of_the_same_edits(table, tmp_path, nam
     assert (again.digest, again.photos, again.masks["b"]) == (read.digest, read.photos, str(tmp_path / "cat.jpg"))
     with pytest.raises(InputError, match="the list of edits itself"):
         check_prompts_file(tmp_path / name, tmp_path / name)
+
+
+def test_the_export_has_further_pictures_and_turns(table, tmp_path):
+    read = table([TURNS[1] | {"image2": "more/dog.jpg"}, TURNS[2]])
+    write_prompts(prompt_rows(read), tmp_path / "out.csv")
+    assert load_benchmark(tmp_path / "out.csv", columns="image=source_path,image2=image2_path").digest == read.digest
 
 
 @pytest.mark.parametrize("name", ["mine.csv", "mine.jsonl"])

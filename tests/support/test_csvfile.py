@@ -33,6 +33,8 @@ def read(tmp_path, content, name="table.csv", **options):
         "Labels, spring\n,,\n\n" + CLEAN + ",,\n\n",
         ' Method , TO ,Note,,\nsd, café , "a, b",,\nlab,="007"\n',
         'method,to,note\nsd,café,"a, b"\n\ufeffmethod,to,note\nlab,007,\n',
+        'method,to,note\nsd,café,"a, b" \nNote,TO,Method\n,007,lab\n',
+        "| method | to | note |\n|:--|---:|:-:|\n| sd | café | a, b |\n| lab | 007 | |\n",
         '"method,to,note"\n"sd,café,""a, b"""\n"lab,007,"\n',
     ],
 )
@@ -59,14 +61,44 @@ def test_aliases_and_other_columns(tmp_path):
         ("method,to\na,b,c\n", "line 2: 3 cells under 2 columns"),
         ('method,to\na,"b\nc,d\n', "line 2: a quote is never closed"),
         ("method,to,To\na,b,c\n", "line 2: two columns are called 'to'"),
-        ("method,to\na," + "x" * 200_000, "line 2: field larger"),
+        ('"method";"target"\n"a";"b"\n', "no column called to; .*'method', 'target'"),
+        ("method,to,,\na,b, and c,,\n", "line 2: 5 cells under 4 columns"),
+        ('method,to\na,"b, c\nd,e\nf,"g"\n', "line 2: a quote is never closed"),
+        ('method\tto\na\t"b\nc\ta 5" nail\n', "line 2: a quote is never closed"),
+        ('method,to\na,"Write "OPEN" on it"\n', 'line 2: .*doubled, as in "Write ""OPEN"" on it"'),
+        ('method,to\na,"Write \\"OPEN\\" on it"\n', "line 2: .*doubled"),
+        ("method,to\na,b\nmethod,to,other\nc,d,e\n", "line 3: a second header has other columns"),
         ("method,to" + ",x" * 20_000, "limit of 16384 columns"),
     ],
-    ids=range(7),
+    ids=lambda text: text[:30],
 )
 def test_what_cannot_be_read_is_named(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize("cell", ['"OPEN" should be on the sign', 'Write "OPEN"', 'Add a 5" nail', "“OPEN” on it"])
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_the_quotes_of_an_unquoted_cell_stay(tmp_path, cell, separator):
+    assert read(tmp_path, f"method,to\na,{cell}\n".replace(",", separator)) == [{"method": "a", "to": cell}]
+
+
+def test_a_cell_that_may_have_swallowed_rows_is_named(tmp_path, caplog):
+    read(tmp_path, 'method,to\na,"two\nlines"\n')
+    assert not caplog.text
+    read(tmp_path, 'method,to\na,"b\nc,d\ne,a nail of 5"\n')
+    assert "line 2: a quoted cell runs on to line 4" in caplog.text
+
+
+CELLS = st.text('ab,;\t|" \n\r').map(lambda text: f"x{text}".strip()) | st.just('"a" b "c"')
+
+
+@given(st.lists(st.tuples(CELLS, CELLS)), st.sampled_from(",;\t"), st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]))
+def test_what_the_csv_module_writes_reads_back(tmp_path_factory, rows, delimiter, quoting):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=delimiter, quoting=quoting).writerows([("method", "to"), *rows])
+    assert [tuple(row.values()) for row in read_table(path, ["method", "to"])] == rows
 
 
 def test_a_workbook_is_told_apart(tmp_path):

@@ -1,23 +1,32 @@
 """Counting a list's edits, and checking folders of outputs against it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.checks import picture_problems, read_sizes
+from editval.benchmarks.editval import official
 from editval.benchmarks.methods import Method, scan_methods
-from editval.support.errors import UnreadableImageError
+from editval.model.edits import Edit
 from editval.support.events import Progress, no_progress
 
 
 def inspect(
-    benchmark: Benchmark, methods: Sequence[str | PathLike[str]] = (), progress: Progress = no_progress
+    benchmark: Benchmark,
+    methods: Sequence[str | PathLike[str]] = (),
+    progress: Progress = no_progress,
+    *,
+    readings: bool = False,
 ) -> dict[str, Any]:
-    """The list's counts, and what each method's folder has and lacks. No model is loaded."""
+    """The list's counts, and what each method's folder has and lacks.
+
+    `readings` adds how the local judge understands each instruction. Nothing else loads a model.
+    """
     photos = benchmark.photos_at_hand()
+    were_checked = benchmark.images == official.photo_folder()  # when they were downloaded
+    sizes = read_sizes(() if were_checked else photos.values(), "Reading the photos", progress)
     missing = [name for name in benchmark.input_ids if name not in photos]
     by_class: dict[str, Counter[str]] = defaultdict(Counter)
     for edit in benchmark.edits:
@@ -35,28 +44,27 @@ def inspect(
         "images_path": None if benchmark.images is None else str(benchmark.images),
         "missing_photos": missing,
         "sought": [benchmark.photo_files[name] for name in missing],
+        "unreadable_photos": [name for name, path in photos.items() if isinstance(sizes.get(path), str)],
         "types": {name: by_type[name] for name in benchmark.categories},
         "classes": {name: dict(counts) for name, counts in by_class.items() if name},
         "noun": benchmark.grouping.noun,
-        "warnings": [*benchmark.idle_edits(), *_lacking_pictures(benchmark, photos)],
+        "warnings": [*benchmark.idle_edits(), *picture_problems(benchmark, photos, sizes)],
         "methods": {method.name: _inspect_method(method, benchmark, progress) for method in scanned},
+        **({"readings": {edit.id: _reading(edit) for edit in benchmark.edits}} if readings else {}),
     }
 
 
-def _lacking_pictures(benchmark: Benchmark, found: dict[str, Path]) -> Iterator[str]:
-    for kind in ("reference", "mask"):
-        wanted = [name for edit in benchmark.edits if (name := getattr(edit, kind))]
-        if lacking := [benchmark.photo_files[name] for name in wanted if name not in found]:
-            yield f"{len(lacking)} of the {len(wanted)} {kind}s cannot be found, such as {lacking[0]}"
+def _reading(edit: Edit) -> dict[str, Any]:
+    from editval.judges.standard.understanding import understand
+
+    seen, parts = understand(edit), ("kind", "subject", "target", "which", "relation", "from_state")
+    requests = [{part: getattr(request, part) for part in parts} for request in seen.requests]
+    return {"instruction": edit.instruction, "refusal": seen.refusal, "summary": seen.summary, "requests": requests}
 
 
 def _inspect_method(method: Method, benchmark: Benchmark, progress: Progress) -> dict[str, Any]:
-    files = list(dict.fromkeys(output.path for output in method.outputs if output.path))
-    problems: dict[Path, str | None] = {}
-    with ThreadPoolExecutor(4) as pool:
-        for file, problem in zip(files, pool.map(_problem, files), strict=True):
-            problems[file] = problem
-            progress(f"Reading {method.name}", len(problems), len(files))
+    sizes = read_sizes((output.path for output in method.outputs if output.path), f"Reading {method.name}", progress)
+    problems = {path: size if isinstance(size, str) else None for path, size in sizes.items()}
     types: dict[str, Counter[str]] = {}
     for output in method.outputs:
         counts = types.setdefault(output.edit.category, Counter(expected=0, found=0, missing=0, unreadable=0))
@@ -85,13 +93,3 @@ def _inspect_method(method: Method, benchmark: Benchmark, progress: Progress) ->
         "set_aside": dict(method.set_aside),
         "warnings": method.warnings,
     }
-
-
-def _problem(path: Path) -> str | None:
-    from editval.imaging.decode import decode, read_bytes
-
-    try:
-        decode(read_bytes(path))
-    except UnreadableImageError as error:
-        return str(error)
-    return None

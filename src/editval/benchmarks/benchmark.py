@@ -15,7 +15,7 @@ from editval.model.records import Citation, Grouping
 from editval.store.downloads import PinnedFile
 from editval.support.errors import InputError
 from editval.support.events import Progress, log
-from editval.support.names import counted, first_few, fold, resolve
+from editval.support.names import counted, first_few, fold, resolve, windows_advice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,7 +125,8 @@ class Benchmark:
         raise InputError(
             f"{self.images} lacks {len(missing)} of the {len(wanted)} {what}: "
             f"{first_few([self.photo_files[name] for name in missing])}. "
-            f"The first is that of {self.places[missing[0]]}. Give the photos' folder with --images"
+            f"The first is that of {self.places[missing[0]]}. Give the photos' folder with --images."
+            + windows_advice(self.photo_files[missing[0]])
         )
 
     def idle_edits(self) -> Iterator[str]:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from editval.benchmarks import arrow_files, hub
 from editval.benchmarks.table_rows import COLUMNS, REQUIRED, RawRow, TableRow, named_rows, naming_advice
 from editval.support.csvfile import MAX_MIB, MissingColumnError, read_table
 from editval.support.errors import InputError
-from editval.support.names import fold
-from editval.support.textfiles import WORKBOOKS, json_lines, parse_json, read_text
+from editval.support.names import first_few, fold
+from editval.support.textfiles import json_lines, parse_json, read_text
 
 #: `datasets` and pandas write JSON Lines to files called .json.
 _OBJECT_A_LINE = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
@@ -43,11 +44,8 @@ class Files:
 
     @cached_property
     def is_table(self) -> bool:
-        """A row has its instruction as text, where a nested list's class has only an object for each photo."""
-        if self._format != "json" or isinstance(data := parse_json(self.text, self.edits, dict), list):
-            return True
-        first = next(iter(data.values()), None) if isinstance(data, dict) else None
-        return isinstance(first, dict) and any(isinstance(cell, str) for cell in first.values())
+        """Or else a nested list."""
+        return self._format != "json" or self._json_rows(parse_json(self.text, self.edits, dict)) is not None
 
     def rows(self, own: Mapping[str, str] = {}, required: Sequence[str] = REQUIRED) -> Iterator[TableRow]:
         """`own` are a published list's names for the columns."""
@@ -65,12 +63,48 @@ class Files:
                 return self._csv_rows(columns)
             case "lines":
                 return (RawRow(f"{source}, line {line}", row) for line, row in json_lines(self.text, source))
-        data = parse_json(self.text, source)
-        if isinstance(data, dict):
-            return (RawRow(f"{source}, row {key!r}", row, key) for key, row in data.items())
-        if not isinstance(data, list):
+        if (rows := self._json_rows(parse_json(self.text, source))) is None:
             raise InputError(f"{source}: expected a list of rows, or an object from id to row")
-        return (RawRow(f"{source}, row {number}", row) for number, row in enumerate(data, start=1))
+        return rows
+
+    def _json_rows(self, data: object, *, unwrap: bool = True) -> Iterable[RawRow] | None:
+        """A list of rows or an object from id to row, maybe under a key, or any of the forms that pandas writes."""
+        if isinstance(data, list):
+            return (RawRow(f"{self.edits}, row {number}", row) for number, row in enumerate(data, start=1))
+        if not (data and isinstance(data, dict)):
+            return None
+        first, lists = next(iter(data.values())), [value for value in data.values() if isinstance(value, list)]
+        if isinstance(data.get("columns"), list) and isinstance(data.get("data"), list):
+            names = list(map(str, data["columns"]))
+            return self._json_rows(
+                [dict(zip(names, r, strict=False)) if isinstance(r, list) else r for r in data["data"]]
+            )
+        if self._is_by_column(data):
+            columns = {name: dict(enumerate(c)) if isinstance(c, list) else c for name, c in data.items()}
+            keys = dict.fromkeys(key for column in columns.values() for key in column)
+            return self._json_rows([{name: column.get(key) for name, column in columns.items()} for key in keys])
+        if len(tables := [rows for rows in lists if rows and isinstance(rows[0], dict)]) > 1:
+            raise InputError(f"{self.edits} has several lists of rows, under {first_few(list(data))}; keep one")
+        if tables:
+            return self._json_rows(tables[0])
+        # A row has its instruction as text, where a nested list's class has only an object for each photo.
+        if isinstance(first, dict) and any(isinstance(cell, str) for cell in first.values()):
+            return (RawRow(f"{self.edits}, row {key!r}", row, key) for key, row in data.items())
+        inner = [value for value in data.values() if isinstance(value, dict)]
+        if unwrap and not inner and isinstance(first, str):  # JSON Lines of one row
+            return self._json_rows([data])
+        return self._json_rows(inner[0], unwrap=False) if unwrap and len(inner) == 1 else None
+
+    def _is_by_column(self, data: dict[str, Any]) -> bool:
+        """Its keys are the columns' names, and one of them has an instruction for each row."""
+        names = {fold(name) for name in (self.columns.get("instruction", "instruction"), "prompt")}
+        if not all(isinstance(column, dict | list) for column in data.values()):
+            return False
+        return any(
+            (fold(name) in names or (isinstance(column, dict) and "0" in column))
+            and any(isinstance(cell, str) for cell in (column.values() if isinstance(column, dict) else column))
+            for name, column in data.items()
+        )
 
     @cached_property
     def _format(self) -> str:
@@ -79,7 +113,7 @@ class Files:
             return "arrow"
         if suffix in (".zip", ".tar", ".gz", ".tgz"):
             raise InputError(f"{self.edits} is an archive; unpack it first")
-        if suffix in (".csv", ".tsv", *WORKBOOKS) or (suffix == ".txt" and not re.match(r"\s*[{[]", self.text)):
+        if suffix in (".csv", ".tsv") or not (suffix.endswith(("json", "jsonl")) or re.match(r"\s*[{[]", self.text)):
             return "csv"
         if suffix in (".jsonl", ".ndjson"):
             return "json" if re.match(r"\s*\[", self.text) else "lines"

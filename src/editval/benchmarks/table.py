@@ -176,6 +176,9 @@ def _by_id(entries: Sequence[_Entry], names: dict[str, str]) -> dict[str, _Entry
 
 def _in_turn(by_id: dict[str, _Entry]) -> list[_Entry]:
     """In the table's order, except that a turn comes after the one before it."""
+    for entry in by_id.values():
+        if entry.edit.previous not in by_id and entry.edit.previous.removesuffix(".0") in by_id:  # as pandas saves 1
+            entry.edit = replace(entry.edit, previous=entry.edit.previous.removesuffix(".0"))
     ordered: dict[str, _Entry] = {}
     for entry in by_id.values():
         chain = [entry.id]

@@ -96,6 +96,8 @@ class TableRow(NamedTuple):
         """None for an empty cell, and several for a list. An embedded picture is put in the cache."""
         value = self.cells.get(column)
         value = value.as_py() if hasattr(value, "as_py") else value  # type: ignore[union-attr]
+        if isinstance(value, str) and value.startswith(("['", '["')) and value.endswith("]"):  # a list in a CSV cell
+            value = [name for _, name in re.findall(r"""(['"])(.*?)\1""", value)]
         found = (self._picture(column, item) for item in (value if isinstance(value, list) else [value]))
         return [Picture(path, name, self.at(column)) for path, name in found if path]
 
@@ -188,6 +190,8 @@ def named_rows(
                 has = ", ".join(repr(name[:40]) for name in list(row)[:20]) or "none"
                 advice = naming_advice(ours) + ("" if columns else ", or give --benchmark if it is a published list")
                 raise InputError(f"{place} has no column {columns.get(ours, ours)!r}; it has {has}{advice}")
+        if all(isinstance(cell := cells.get(ours), str) and fold(cell[:200]) == wanted[ours] for ours in required):
+            continue  # the header of a second file, in a table that was made by joining them
         others = _other_cells(cell for cell in row.items() if folded(cell[0]) not in meaningful)
         yield TableRow(place, cells, columns, dict(others))
     for theirs in columns.values():

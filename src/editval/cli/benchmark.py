@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 from editval.benchmarks.published import NAMES, published
 from editval.cli import console, options
 from editval.support.events import log
-from editval.support.names import counted, first_few
+from editval.support.names import counted, first_few, windows_advice
 
 app = typer.Typer()
 
@@ -51,6 +51,7 @@ def fetch(
 @options.takes(options.list_options)
 def inspect(
     methods: Annotated[list[str] | None, typer.Argument(metavar="[METHOD_DIR]...", help="Folders of outputs.")] = None,
+    readings: Annotated[bool, typer.Option("--readings", help="Show how the local judge reads each edit.")] = False,
     as_json: options.Json = False,
     **listed: Any,
 ) -> None:
@@ -59,11 +60,13 @@ def inspect(
 
     selected = api.load_benchmark(**listed, fetch_photos=False)
     with console.progress() as progress:
-        found = api.inspect(selected, methods or [], progress)
+        found = api.inspect(selected, methods or [], progress, readings=readings)
     if as_json:
         return console.print_json(found)
     heading = "Edit type" if found["noun"] == "type" else "Category"
     _print_benchmark(found, heading)
+    if readings:
+        _print_readings(found["readings"])
     for name, method in found["methods"].items():
         _print_method(name, method, heading)
 
@@ -102,9 +105,12 @@ def _print_benchmark(found: dict[str, Any], heading: str) -> None:
         print("Source photos: no folder given (--images)")
     else:
         missing = found["sought"]
-        print(f"Source photos: {found['photos'] - len(missing)} of {found['photos']} in {found['images_path']}")
+        damaged = f", {len(found['unreadable_photos'])} unreadable" * bool(found["unreadable_photos"])
+        print(
+            f"Source photos: {found['photos'] - len(missing)} of {found['photos']} in {found['images_path']}{damaged}"
+        )
         if missing:
-            print(f"  missing: {first_few(missing)}")
+            print(f"  missing: {first_few(missing)}.{windows_advice(missing[0])}")
     _print_table((heading, "Edits"), list(found["types"].items()))
     classes = [
         (name, sum(counts.values()), ", ".join(f"{edit_type} {n}" for edit_type, n in counts.items()))
@@ -114,6 +120,14 @@ def _print_benchmark(found: dict[str, Any], heading: str) -> None:
         _print_table(("Class", "Edits", f"By {found['noun']}"), classes)
     for warning in found["warnings"]:
         log.warning(warning)
+
+
+def _print_readings(readings: dict[str, dict[str, Any]]) -> None:
+    for name, reading in readings.items():
+        outcome = f"refused: {reading['refusal']}" if reading["refusal"] else f"read as: {reading['summary']}"
+        print(f"\n{name}: {reading['instruction']}\n  {outcome}")
+    refused = sum(bool(reading["refusal"]) for reading in readings.values())
+    print(f"\nThe local judge reads {len(readings) - refused} of the {counted(len(readings), 'instruction')}.")
 
 
 def _print_method(name: str, method: dict[str, Any], heading: str) -> None:

@@ -1,13 +1,12 @@
 """CSV as people and spreadsheets save it, and cells that stay text when a spreadsheet opens them."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from editval.support.errors import InputError
+from editval.support.events import log
 from editval.support.names import first_few, fold
 from editval.support.textfiles import read_text
 
@@ -16,10 +15,12 @@ MAX_MIB = 256
 MAX_TITLE_ROWS = 50
 MAX_COLUMNS = 16_384
 
+_LONGEST_NAME = 200
 _DELIMITERS = ",;\t|"
 _FORMULA = re.compile(r"'*(\s*[=+@＝＋－＠-]|[\t\r\n])")
 _PINNED_TEXT = re.compile(r'="([^"]*)"')
-_END = "\0"  # `read_text` refuses a file that has it
+_RULE = re.compile(r"[-:=+]*")
+_LINE_END = re.compile(r"\r\n?|\n")
 
 _Records = Iterator[tuple[int, list[str]]]
 
@@ -51,7 +52,7 @@ def read_table(
     text: str | None = None,
     on_bad_row: Callable[[int, str], None] | None = None,
 ) -> list[Row]:
-    """The rows under the first header that has every `required` column, without blank rows and repeated headers.
+    """The rows under the first header that has every `required` column, without blank rows, rules and later headers.
 
     Required and optional columns are found up to case and punctuation, or by a key of `aliases`, and are given the
     caller's spelling. Other columns keep the file's. Every row has every column of the file: short rows are padded.
@@ -61,28 +62,39 @@ def read_table(
     known = {fold(alias): name for alias, name in (aliases or {}).items()}
     known |= {fold(name): name for name in (*required, *optional)}
     header, records = _find_header(read_text(path, MAX_MIB, encoding) if text is None else text, path, required, known)
-    if len(header) > MAX_COLUMNS:
-        raise InputError(f"{path} is over the limit of {MAX_COLUMNS} columns")
     names = [known.get(fold(cell), cell) for cell in header]
-    rows = []
+    rows, order = [], names
     for line, cells in records:
-        if not any(cells) or cells[: len(header)] == header:
+        if all(map(_RULE.fullmatch, cells)):
+            continue
+        if _is_header(cells, required, known):  # files that were joined may differ in the order of their columns
+            again = [known.get(fold(cell), cell) for cell in cells]
+            if not set(filter(None, map(fold, again))) <= set(map(fold, names)):
+                raise InputError(f"{path}, line {line}: a second header has other columns; give one table a file")
+            spelling = {fold(name): name for name in names}
+            order = [spelling.get(fold(name), "") for name in again]
             continue
         row = Row()
         row.line = line
         problem = ""
-        if any(cells[len(names) :]):
-            problem = f"{len(cells)} cells under {len(names)} columns; put quotes round a cell that has the separator"
-        for name, cell in zip(names, chain(cells, [""] * len(names)), strict=False):
+        named = max(number for number, name in enumerate(order, start=1) if name)
+        if len(cells) > len(order) and any(cells[named:]):
+            problem = f"{len(cells)} cells under {len(order)} columns; put quotes round a cell that has the separator"
+        for name, cell in zip(order, cells, strict=False):
             if name and row.setdefault(name, cell) != cell and fold(name) in known:
                 problem = f"two columns are called {name!r} and they differ; remove one"
         if not problem:
+            row.update({name: "" for name in names if name and name not in row})
             rows.append(row)
         elif on_bad_row is None:
             raise InputError(f"{path}, line {line}: {problem}")
         else:
             on_bad_row(line, problem)
     return rows
+
+
+def _is_header(cells: Sequence[str], required: Sequence[str], known: Mapping[str, str]) -> bool:
+    return {known.get(fold(cell)) for cell in cells if len(cell) <= _LONGEST_NAME}.issuperset(required)
 
 
 def _find_header(text: str, path: Path, required: Sequence[str], known: dict[str, str]) -> tuple[list[str], _Records]:
@@ -94,16 +106,16 @@ def _find_header(text: str, path: Path, required: Sequence[str], known: dict[str
     for records in _readings(text, path):
         try:
             for _, cells in islice(records, MAX_TITLE_ROWS):
-                found = {known.get(fold(cell[:200])) for cell in cells[: MAX_COLUMNS + 1]}
+                found = {known.get(fold(cell[:_LONGEST_NAME])) for cell in cells}
                 if found.issuperset(required):
                     return cells, records
                 if (rank := (len(found.intersection(required)), sum(map(bool, cells)))) > best:
                     best, closest = rank, cells
         except InputError as error:  # another separator may still read it
             refusal = refusal or error
-    if refusal is not None and best[0] <= 0:
+    if refusal is not None and best <= (0, 1):
         raise refusal
-    present = {known.get(fold(cell[:200])) for cell in closest[: MAX_COLUMNS + 1]}
+    present = {known.get(fold(cell[:_LONGEST_NAME])) for cell in closest}
     absent = [name for name in required if name not in present]
     shown = first_few([repr(cell[:40]) for cell in closest], 12)
     problem = f"{path} has no column called {', '.join(absent)}; the row most like a header has {shown}"
@@ -121,19 +133,33 @@ def _readings(text: str, path: Path) -> Iterator[_Records]:
 
 
 def _records(text: str, delimiter: str, path: Path) -> _Records:
-    lines = chain(io.StringIO(text, newline=""), ["\n", _END])
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            if cells == [_END]:
-                return
-            if cells and cells[-1].endswith(_END):
-                raise InputError(f"{path}, line {line}: a quote is never closed; is the file cut off?")
-            yield line, [_plain(cell) for cell in cells]
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: {error}; is a quote left open?") from error
+    """The `csv` module drops or moves a quote that is out of place, and reads on through the rows after an open one."""
+    sep, space = re.escape(delimiter), "[ \ufeff]*+" if delimiter == "\t" else "[ \t\ufeff]*+"
+    ending = rf"(?P<end>{sep}|\r\n?|\n|\Z)"
+    pattern = re.compile(rf'{space}(?:"(?P<quoted>(?:[^"]++|"")*+)"{space}|(?P<bare>[^{sep}\r\n]*+)){ending}')
+    start = line = 1
+    cells: list[str] = []
+    for match in pattern.finditer(text):
+        quoted, bare, end = match.groups()
+        if quoted is not None:
+            _, *below = _LINE_END.split(quoted)
+            if below and below[-1] and all(part.count(delimiter) >= max(len(cells), 1) for part in below if part):
+                log.warning(
+                    f"{path}, line {line}: a quoted cell runs on to line {line + len(below)}, over what look like "
+                    "rows. If they are, close the quote"
+                )
+            line += len(below)
+        elif bare.startswith('"') and bare.count('"') % 2:
+            raise InputError(f"{path}, line {line}: a quote is never closed, or one inside it is not doubled")
+        elif bare.startswith('"') and bare.rstrip().endswith('"'):
+            right = '"' + bare.strip()[1:-1].replace('"', '""') + '"'
+            raise InputError(f"{path}, line {line}: quotes inside a quoted cell must be doubled, as in {right:.100}")
+        cells.append(_plain(bare if quoted is None else quoted.replace('""', '"')))
+        if len(cells) > MAX_COLUMNS:
+            raise InputError(f"{path} is over the limit of {MAX_COLUMNS} columns")
+        if end != delimiter:
+            yield start, cells
+            cells, start, line = [], line + 1, line + 1
 
 
 def _plain(cell: str) -> str:

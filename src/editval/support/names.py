@@ -7,11 +7,14 @@ from collections.abc import Iterable, Sequence
 
 from editval.support.errors import InputError
 
+_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
 
 
 def fold(name: str) -> str:
     """A name without case, spaces or punctuation, so that `Wine_Glass` equals `wine glass`."""
+    if name.isascii():
+        return _NOT_ALPHANUMERIC.sub("", name.lower())
     text = unicodedata.normalize("NFKC", name).casefold()
     return "".join(c for c in text if c.isalnum() or (not c.isascii() and unicodedata.category(c)[0] in "MS"))
 
@@ -55,6 +58,11 @@ def file_name(text: str) -> str:
     """`text` as one path component that is legal everywhere and folds to the same name."""
     name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", text).strip(". ")
     return f"{name}_" if _WINDOWS_DEVICES.match(name) else name
+
+
+def windows_advice(path: str) -> str:
+    """The end of a message about a file that was not found, if its path has a drive's letter."""
+    return " A path on a Windows drive must be made relative to that folder." * bool(re.match(r"\w:/", path))
 
 
 def counted(number: int, noun: str) -> str:

@@ -16,7 +16,8 @@ WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 # Among all encodings, a short Windows-1252 file is often taken for another. Chinese is read as GB2312, the everyday
 # part of GBK, since the rest of GBK also matches Western text such as "it’s".
 _LEGACY = {"cp1252": "cp1252 (Windows-1252, Western European)", "gb2312": "gb2312 (simplified Chinese)"}
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", *_LEGACY]
+#: Almost any bytes pass for these, but only they have zero bytes.
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _ADVICE = "Save it as UTF-8, or name a table's encoding, as in --encoding cp1251"
 _STRING_OR_BRACKET = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]', re.DOTALL)
 
@@ -46,7 +47,8 @@ def read_text(path: Path, max_mib: int, encoding: str | None = None) -> str:
 
 
 def _likeliest_encoding(data: bytes) -> str:
-    matches = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    possible = _WIDE if b"\0" in data else ["utf_8", *_LEGACY]
+    matches = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=possible, preemptive_behaviour=False)
     return min((match.encoding for match in matches), key=lambda name: name != "utf_8", default="utf_8")
 
 

@@ -12,8 +12,9 @@ from editval.benchmarks.table import table_benchmark
 from editval.model.records import Average, Grouping
 from editval.store.downloads import PinnedFile
 from editval.store.location import cache_dir
-from editval.support.events import Progress
+from editval.support.events import Progress, log
 from editval.support.fingerprint import digest_file
+from editval.support.names import fold
 
 NAME = "ImgEdit-Bench"
 EDITS = 737
@@ -26,6 +27,10 @@ LIST = PinnedFile(
     mirror_variable="EDITVAL_IMGEDIT_URL",
     by_hand="give it with --edits",
 )
+#: The list's `Benchmark.digest`.
+CONTENT_SHA256 = "68f086f52fc4b5814b153e4f60c77812a1971cc9cb0a42a5eafee4469d123eaa"
+#: What the list called `adjust` until 57 of its instructions were reworded. Some repositories still ship that list.
+OLD_CATEGORY = "alter"
 REPOSITORY, ARCHIVE, PHOTOS_INSIDE = "sysuyy/ImgEdit", "Benchmark.tar", "singleturn"
 CATEGORIES = ("add", "adjust", "extract", "replace", "remove", "background", "style", "compose", "action")
 GROUPING = Grouping(
@@ -55,8 +60,14 @@ def _load(files: Files) -> Benchmark:
     if Path(files.edits).is_dir():
         lists = [Path(files.edits, place, name) for name in _LIST_NAMES for place in _SUBFOLDERS]
         files = replace(files, edits=str(next(filter(Path.is_file, lists), None) or LIST.fetch()))
-    rows = (row.but(category=row.one_of("category", CATEGORIES)) for row in files.rows(_COLUMNS, [*_COLUMNS, "id"]))
+    rows = list(files.rows(_COLUMNS, [*_COLUMNS, "id"]))
+    is_older = any(fold(row.text("category")) == OLD_CATEGORY for row in rows)
+    names = {name: name for name in CATEGORIES} | {OLD_CATEGORY: "adjust"}
+    rows = [row.but(category=names[row.one_of("category", names)]) for row in rows]
     table = table_benchmark(NAME, rows, photo_folder())
+    if is_older or (len(table) == EDITS and table.digest != CONTENT_SHA256):
+        table = replace(table, name=f"{NAME} ({'older' if is_older else 'altered'} list)")
+        log.warning(f"{files.edits} is not ImgEdit's current list, so its results are kept apart as {table.name}")
     places = [place / name for place in filter(None, [given or near]) for name in _SUBFOLDERS]
     found = (first_with(places, photo) for photo in table.photo_files.values())
     return as_published(replace(table, images=next(filter(None, found), given or table.images)), IMGEDIT, EDITS)

@@ -70,8 +70,8 @@ def _rows(files: Files, chained: bool) -> Iterator[TableRow]:
     on_disk = not (isinstance(first.cells, Mapping) and "img_id" in first.cells)
     columns = {**(_ON_DISK if on_disk else _ON_THE_HUB), **files.columns}
     # Its CLIP-T is taken with the local descriptions, which say nothing of the source.
-    local = _captions(files, "local_descriptions.json")
-    whole = {} if local else _captions(files, "global_descriptions.json")
+    local = _captions(files, "local")
+    whole = {} if local else _captions(files, "global")
     for row in named_rows(chain([first], raw), columns, files.edits, required=list(columns)):
         if on_disk:
             if (match := _REFERENCE.fullmatch(name := row.filled("reference"))) is None:
@@ -94,12 +94,13 @@ def _rows(files: Files, chained: bool) -> Iterator[TableRow]:
             yield row.but(id=name, category=f"chained_turn_{turn}", image=None, previous=previous)
 
 
-def _captions(files: Files, name: str) -> Mapping[str, Mapping[str, Any]]:
+def _captions(files: Files, kind: str) -> Mapping[str, Mapping[str, Any]]:
     """By session, then by the picture's file name. They lie beside the list, and the Hub has those of `test`."""
+    name = f"{kind}_descriptions.json"
     if folder := files.folder:
-        if (place := first_with([folder, folder / "test_metadata"], name)) is None:
+        paths = (folder / name, folder / "test_metadata" / name, folder / f"{kind}_captions.json")
+        if (path := next(filter(Path.is_file, paths), None)) is None:
             return {}
-        path = place / name
     elif DATA_SET in (files.edits, f"{files.edits}:test"):
         try:
             path = hub.download_file(REPOSITORY, f"test_metadata/{name}", "--edits")
