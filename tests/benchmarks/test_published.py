@@ -1,6 +1,5 @@
 import json
 from collections import Counter
-from pathlib import PurePosixPath
 
 import datasets
 import published_samples as samples
@@ -15,7 +14,6 @@ from editval.benchmarks import archives
 from editval.benchmarks.methods import scan_methods
 from editval.benchmarks.published import NAMES, gedit, imgedit, published
 from editval.benchmarks.table_rows import RawRow
-from editval.support.csvfile import read_table
 from editval.support.fingerprint import digest_file
 
 
@@ -248,18 +246,6 @@ def test_another_imgedit_list_is_kept_apart(shared, tmp_path, caplog):
         assert (read.name, read.categories) == (f"ImgEdit-Bench ({kind} list)", list(imgedit.CATEGORIES))
         assert read.digest != imgedit.CONTENT_SHA256
         assert f"kept apart as {read.name}" in caplog.text
-
-
-def test_all_of_gedit_s_keys_in_both_languages(shared, tmp_path):
-    keys = [(row["key"], row["task_type"]) for row in read_table(shared / "benchmarks/gedit_keys.csv", ["key"])]
-    samples.data_set(samples.real_gedit_rows(keys)).to_parquet(tmp_path / "all.parquet")
-    for name, language in {"gedit": "en", "gedit-cn": "cn"}.items():
-        read = load_benchmark(tmp_path / "all.parquet", benchmark=name)
-        assert read.name == f"GEdit-Bench-{language.upper()}"
-        assert {key for key, _ in keys} < {edit.id for edit in read.edits}
-        paths = [PurePosixPath("fullset", category, language, f"{key}.png") for key, category in keys]
-        assert [read.output_path(edit) for edit in read.edits] == paths
-        assert [read.layout.match(path).edits for path in paths] == [(edit,) for edit in read.edits]
 
 
 def test_help_is_made_from_the_records():

@@ -83,7 +83,7 @@ def test_every_format_gives_the_same_edits(table, tmp_path, name):
 )
 def test_every_shape_of_json_gives_the_same_edits(table, tmp_path, text):
     (tmp_path / "other.json").write_text(text)
-    assert load_benchmark(tmp_path / "other.json").edits == table().edits
+    assert load_benchmark(tmp_path / "other.json").digest == table().digest
 
 
 def test_lists_and_chains_as_pandas_saves_them_in_csv(table, tmp_path):
@@ -273,6 +273,13 @@ def test_selecting_categories(table):
     assert table(rows).categories == ["Text & signs", "colour", "sky, sea", "uncategorised"]
     assert [edit.id for edit in table(rows, types=["sky, sea", "text_signs"]).edits] == ["7", "d"]
     assert [edit.id for edit in table(rows, limit=3).edits] == ["7", "b", "d"]
+
+
+def test_a_slip_in_a_category_is_pointed_out(table, caplog):
+    table([ROWS[0] | {"category": "C"}, ROWS[1] | {"category": "C++"}])
+    assert not caplog.text
+    table([ROWS[1], ROWS[2] | {"category": "Colour."}])
+    assert "the category 'colour' is kept apart" in caplog.text
 
 
 def test_inspect_warns_of_an_edit_that_asks_for_nothing(table):

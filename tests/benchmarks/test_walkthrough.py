@@ -3,17 +3,20 @@
 import json
 import re
 import shlex
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import published_samples as samples
 import pytest
 from chat_server import ok
 from loopback import serving
+from PIL import Image, ImageEnhance
 from published_samples import save
 from tiny_benchmark import picture
 from typer.testing import CliRunner
 
+from editval import load_benchmark
 from editval.cli import app
+from editval.support.csvfile import read_table
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -76,6 +79,32 @@ def test_gedit_goes_to_a_report(tmp_path):
     assert len(list(tmp_path.glob("gedit/ours/fullset/*/*/*_SRCIMG.png"))) == 44
 
 
+def test_all_of_gedit_s_keys_load_and_the_repeated_ones_go_to_a_report_and_a_study(shared):
+    keys = [(row["key"], row["task_type"]) for row in read_table(shared / "benchmarks/gedit_keys.csv", ["key"])]
+    samples.data_set(samples.real_gedit_rows(keys)).to_parquet("all.parquet")
+    for name, language in {"gedit": "en", "gedit-cn": "cn"}.items():
+        read = load_benchmark("all.parquet", benchmark=name)
+        assert read.name == f"GEdit-Bench-{language.upper()}"
+        assert {key for key, _ in keys} < {edit.id for edit in read.edits}
+        paths = [PurePosixPath("fullset", category, language, f"{key}.png") for key, category in keys]
+        assert [read.output_path(edit) for edit in read.edits] == paths
+        assert [read.layout.match(path).edits for path in paths] == [(edit,) for edit in read.edits]
+    Path("mine.py").write_text("\n".join(blocks("tables.md", "python")))
+    listed = "--benchmark gedit-cn --edits all.parquet --types subject-remove,subject-replace"
+    for command in (
+        f"edit mine.py:edit --out ours {listed}",
+        f"inspect ours {listed}",
+        f"score ours --judge mine.py:judge --out run {listed}",
+        "report run --out report",
+        f"study create ours --study study --all {listed}",
+    ):
+        run(f"editval {command}")
+    rows = map(json.loads, Path("run/scores.jsonl").read_text().splitlines())
+    assert {row["file"]: row["instruction"] for row in rows if row["status"] == "scored"} == {
+        str(path): f"请做 {number}" for number, path in enumerate(paths) if "subject-re" in path.parts[1]
+    }
+
+
 def test_imgedit_goes_to_a_report(tmp_path):
     save(tmp_path, {"Benchmark.tar": samples.tar_of(samples.IMGEDIT_FILES), "rubric.txt": b"Grade: <edit_prompt>"})
     reply = "Brief reasoning: fine\nDone: 5\nNatural: 4\nKept: 4"
@@ -89,3 +118,11 @@ def test_magicbrush_goes_to_a_report(tmp_path):
     summary = follow("magicbrush", "--edits test", "--judge yes.py:judge", lost="30/30_1.png")
     assert (summary["average"]["score"], summary["average"]["photos"]) == (3 / 4, 2)
     assert summary["metrics"].keys() == {"l1", "l2", "l1_outside", "l2_outside"}
+    run("editval edit my_editor.py:edit --benchmark magicbrush-iter --edits test --out magicbrush/ours")
+    folder = Path("magicbrush/ours")
+    assert {path.name: sorted(file.stem for file in path.iterdir()) for path in folder.iterdir() if path.is_dir()} == {
+        "30": ["30_1"],
+        "139": ["139_1", "139_inde_2", "139_inde_3", "139_iter_2", "139_iter_3"],
+    }
+    brighter = ImageEnhance.Brightness(Image.open(folder / "139/139_iter_2.png")).enhance(1.5)
+    assert Image.open(folder / "139/139_iter_3.png").tobytes() == brighter.tobytes()

@@ -125,7 +125,7 @@ class Benchmark:
         raise InputError(
             f"{self.images} lacks {len(missing)} of the {len(wanted)} {what}: "
             f"{first_few([self.photo_files[name] for name in missing])}. "
-            f"The first is that of {self.places[missing[0]]}. Give the photos' folder with --images."
+            f"The first is that of {self.places[missing[0]]}. Give the photos' folder with --images"
             + windows_advice(self.photo_files[missing[0]])
         )
 

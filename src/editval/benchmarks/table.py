@@ -73,6 +73,9 @@ def table_benchmark(name: str, rows: Iterable[TableRow], images: Path | None) ->
             f"{unused[0].row.at('image')} is not used ({counted(len(unused), 'row')}): "
             "a row with `previous` edits that turn's output"
         )
+    plain = {unicodedata.normalize("NFKC", key).rstrip(" .,;"): spelt for key, spelt in spellings.items()}
+    if slips := sorted(set(spellings.values()) - set(plain.values())):
+        log.warning(f"{name}: the category {slips[0]!r} is kept apart from one that is spelt almost the same")
     return Benchmark(
         name,
         tuple(edits.values()),

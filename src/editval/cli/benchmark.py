@@ -29,8 +29,8 @@ def fetch(
     coco: Annotated[Path | None, typer.Option(metavar="DIR", help="Take the photos from this COCO folder.")] = None,
     edits: Annotated[str | None, typer.Option(metavar="FILE", help="A copy of the list, or hf:ORG/NAME.")] = None,
     columns: options.Columns = None,
-    edits_url: Annotated[str | None, typer.Option(metavar="URL", help="The list's (or EDITVAL_EDITS_URL).")] = None,
-    photos_url: Annotated[str | None, typer.Option(metavar="URL", help="The photos' (or EDITVAL_PHOTOS_URL).")] = None,
+    edits_url: Annotated[str | None, typer.Option(metavar="URL", help="Address of a mirror's list.")] = None,
+    photos_url: Annotated[str | None, typer.Option(metavar="URL", help="Base address of its photos.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Download a benchmark's list and photos ahead of time (default: EditVal's)."""
@@ -110,7 +110,7 @@ def _print_benchmark(found: dict[str, Any], heading: str) -> None:
             f"Source photos: {found['photos'] - len(missing)} of {found['photos']} in {found['images_path']}{damaged}"
         )
         if missing:
-            print(f"  missing: {first_few(missing)}.{windows_advice(missing[0])}")
+            print(f"  missing: {first_few(missing)}{windows_advice(missing[0])}")
     _print_table((heading, "Edits"), list(found["types"].items()))
     classes = [
         (name, sum(counts.values()), ", ".join(f"{edit_type} {n}" for edit_type, n in counts.items()))

@@ -62,7 +62,7 @@ def file_name(text: str) -> str:
 
 def windows_advice(path: str) -> str:
     """The end of a message about a file that was not found, if its path has a drive's letter."""
-    return " A path on a Windows drive must be made relative to that folder." * bool(re.match(r"\w:/", path))
+    return ". A path on a Windows drive must be made relative to that folder" * bool(re.match(r"\w:/", path))
 
 
 def counted(number: int, noun: str) -> str:

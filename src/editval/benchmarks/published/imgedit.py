@@ -85,7 +85,7 @@ def _unpacked(path: Path) -> Path:
 
 IMGEDIT = Published(
     title=NAME,
-    about=f"the basic suite: {EDITS} edits in nine categories",
+    about=f"the basic suite's {EDITS} edits, in nine categories",
     citation=arxiv(
         "ye2025imgedit",
         "Ye, Yang and He, Xianyi and Li, Zongjian and others",
