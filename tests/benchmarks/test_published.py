@@ -52,6 +52,7 @@ def test_gedit_s_languages_averages_and_layout(gedit_files):
     assert [edit.id for edit in english.edits if subset.tag in edit.tags] == [f"{n:02d}f3" for n in range(0, 22, 2)]
     assert str(chinese.output_path(chinese.edits[12])) == "fullset/subject-add/cn/12f3.png"
     assert str(english.source_copy_path(english.edits[12])) == "fullset/subject-add/en/12f3_SRCIMG.png"
+    assert english.photos[english.edits[3].original].read_bytes() == picture(3, "JPEG")
     raw = load_benchmark(gedit_files / "saved", benchmark="gedit", columns="image=input_image_raw")
     assert raw.photos["03f3"].read_bytes() == picture(3, "JPEG")
 

@@ -37,7 +37,7 @@ def read_sizes(files: Iterable[Path], stage: str = "", progress: Progress = no_p
 
 def picture_problems(benchmark: Benchmark, found: Mapping[str, Path], sizes: Mapping[Path, Size]) -> Iterator[str]:
     """`found` are the pictures at hand, and `sizes` those of them that were read."""
-    for kind in ("reference", "mask"):
+    for kind in ("reference", "mask", "original"):
         wanted = [name for edit in benchmark.edits if (name := getattr(edit, kind))]
         if lacking := [benchmark.photo_files[name] for name in wanted if name not in found]:
             yield f"{len(lacking)} of the {len(wanted)} {kind}s cannot be found, such as {lacking[0]}"

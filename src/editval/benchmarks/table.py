@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from editval.benchmarks.benchmark import Benchmark
@@ -51,7 +52,7 @@ def table_benchmark(name: str, rows: Iterable[TableRow], images: Path | None) ->
     # Sources are named first and inputs next, so that a further column changes no id and a mask no digest.
     _name_pictures((e.pictures[e.edit.image_id] for e in entries if not e.edit.previous), names)
     _name_pictures((e.pictures[path] for e in entries for path in e.edit.more_images), names)
-    _name_pictures((e.pictures[path] for e in entries for path in (e.edit.mask, e.edit.reference) if path), names)
+    _name_pictures((e.pictures[path] for e in entries for path in e.edit.pictures if path != e.edit.image_id), names)
     ids = {"": ""} | {path: _picture_id(name) for path, name in names.items()}
     blank = BLANK_CATEGORY if any(entry.edit.category for entry in entries) else ONLY_CATEGORY
     spellings: dict[str, str] = {}
@@ -67,6 +68,7 @@ def table_benchmark(name: str, rows: Iterable[TableRow], images: Path | None) ->
             more_images=tuple(ids[path] for path in edit.more_images),
             mask=ids[edit.mask],
             reference=ids[edit.reference],
+            original=ids[edit.original],
         )
     if unused := [e for e in entries if e.edit.image_id and ids.get(e.edit.image_id) != edits[e.id].image_id]:
         log.warning(
@@ -95,11 +97,11 @@ def _entry(row: TableRow) -> _Entry:
     more = first[1:] + [picture for column in MORE_IMAGES if column in row.cells for picture in row.pictures(column)]
     if len(more) >= MAX_INPUTS:
         raise row.error("image", f"over the limit of {MAX_INPUTS} input pictures")
-    single = {"image_id": first[:1], "mask": row.pictures("mask"), "reference": row.pictures("reference")}
-    for column, found in single.items():
+    others = {column: row.pictures(column) for column in ("mask", "reference", "original")}
+    for column, found in others.items():
         if len(found) > 1:
             raise row.error(column, f"expected one picture, found {len(found)}")
-    image, mask, reference = (found[0].path if found else "" for found in single.values())
+    image, mask, reference, original = (found[0].path if found else "" for found in (first, *others.values()))
     class_name, edit_type, to, from_state = _meaning(row)
     edit = Edit(
         class_name,
@@ -112,6 +114,7 @@ def _entry(row: TableRow) -> _Entry:
         more_images=tuple(picture.path for picture in more),
         mask=mask,
         reference=reference,
+        original=original,
         previous=previous,
         source_caption=row.text("source_caption"),
         target_caption=row.text("target_caption"),
@@ -119,7 +122,7 @@ def _entry(row: TableRow) -> _Entry:
         columns=row.others,
     )
     photo = [picture._replace(name=row.photo_name or picture.name) for picture in first[:1]]
-    pictures = {picture.path: picture for picture in (*single["reference"], *single["mask"], *more, *photo)}
+    pictures = {picture.path: picture for picture in chain(*others.values(), more, photo)}
     without_pictures = row._replace(cells={"edit_type": row.text("edit_type")})  # a data set may not fit in memory
     return _Entry(without_pictures, edit, row.text("id", MAX_NAME), row.text("output"), pictures)
 
@@ -184,17 +187,17 @@ def _in_turn(by_id: dict[str, _Entry]) -> list[_Entry]:
             entry.edit = replace(entry.edit, previous=entry.edit.previous.removesuffix(".0"))
     ordered: dict[str, _Entry] = {}
     for entry in by_id.values():
-        chain = [entry.id]
-        while previous := (last := by_id[chain[-1]]).edit.previous:
+        turns = [entry.id]
+        while previous := (last := by_id[turns[-1]]).edit.previous:
             if previous not in by_id:
                 raise last.row.error("previous", f"no row has the id {previous!r}; {did_you_mean(previous, by_id)}")
-            if previous in chain:
-                circle = " after ".join([*chain[chain.index(previous) :], previous])
+            if previous in turns:
+                circle = " after ".join([*turns[turns.index(previous) :], previous])
                 raise last.row.error("previous", f"the turns go round in a circle: {circle}")
-            if len(chain) == MAX_TURNS:
+            if len(turns) == MAX_TURNS:
                 raise entry.row.error("previous", f"the chain is over the limit of {MAX_TURNS} turns")
-            chain.append(previous)
-        ordered |= {name: by_id[name] for name in reversed(chain)}
+            turns.append(previous)
+        ordered |= {name: by_id[name] for name in reversed(turns)}
     return list(ordered.values())
 
 

@@ -174,7 +174,7 @@ def named_rows(
     taken = {fold(theirs) for theirs in columns.values()}
     wanted = {ours: fold(ours) for ours in COLUMNS if fold(ours) not in taken}
     wanted |= {ours: fold(theirs) for ours, theirs in columns.items()}
-    meaningful = {"", *(theirs for ours, theirs in wanted.items() if ours in COLUMNS)}
+    meaningful = {"", *(theirs for ours, theirs in wanted.items() if ours in (*COLUMNS, "original"))}
     folded, seen = cache(fold), dict[str, str]()
     for number, (place, row, key) in enumerate(raw, start=1):
         if number > MAX_ROWS:
@@ -190,12 +190,12 @@ def named_rows(
                 has = ", ".join(repr(name[:40]) for name in list(row)[:20]) or "none"
                 advice = naming_advice(ours) + ("" if columns else ", or give --benchmark if it is a published list")
                 raise InputError(f"{place} has no column {columns.get(ours, ours)!r}; it has {has}{advice}")
-        if all(isinstance(cell := cells.get(ours), str) and fold(cell[:200]) == wanted[ours] for ours in required):
+        if required and all(isinstance(c := cells.get(n), str) and fold(c[:200]) == wanted[n] for n in required):
             continue  # the header of a second file, in a table that was made by joining them
         others = _other_cells(cell for cell in row.items() if folded(cell[0]) not in meaningful)
         yield TableRow(place, cells, columns, dict(others))
-    for theirs in columns.values():
-        if seen and fold(theirs) not in seen:
+    for ours, theirs in columns.items():
+        if seen and ours in COLUMNS and fold(theirs) not in seen:
             raise InputError(f"{origin} has no column {theirs!r}; {did_you_mean(theirs, seen.values())}")
 
 

@@ -67,7 +67,7 @@ def read_table(
     for line, cells in records:
         if all(map(_RULE.fullmatch, cells)):
             continue
-        if _is_header(cells, required, known):  # files that were joined may differ in the order of their columns
+        if required and _is_header(cells, required, known):  # joined files may have their columns in other orders
             again = [known.get(fold(cell), cell) for cell in cells]
             if not set(filter(None, map(fold, again))) <= set(map(fold, names)):
                 raise InputError(f"{path}, line {line}: a second header has other columns; give one table a file")

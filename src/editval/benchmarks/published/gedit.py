@@ -51,7 +51,8 @@ _COLUMNS = {
 
 def _load(files: Files, language: str) -> Benchmark:
     files = replace(files, edits=files.edits or DATA_SET)
-    listed = _benchmark(files.rows(_COLUMNS, required=list(_COLUMNS)), language, files.folder)
+    rows = files.rows(_COLUMNS | {"original": "input_image_raw"}, required=list(_COLUMNS))
+    listed = _benchmark(rows, language, files.folder)
     return replace(listed, images=files.images or listed.images)
 
 
@@ -74,8 +75,8 @@ def _checked(rows: Iterable[TableRow], language: str) -> Iterator[TableRow]:
         if row.one_of("language", LANGUAGES) == language:
             row = row.but(category=row.one_of("category", CATEGORIES), intersection=str(row.cells[INTERSECTION]))
             in_subset = row.one_of(INTERSECTION, ("true", "false", "1", "0")) in ("true", "1")
-            paths = [picture.path for picture in row.pictures("image")]  # so that its bytes are let go
-            yield row.but(image=paths)._replace(tags=(INTERSECTION,) if in_subset else ())
+            paths = {name: [p.path for p in row.pictures(name)] for name in ("image", "original")}  # lets the bytes go
+            yield row.but(**paths)._replace(tags=(INTERSECTION,) if in_subset else ())
 
 
 def _with_ids(rows: list[TableRow]) -> Iterator[TableRow]:
