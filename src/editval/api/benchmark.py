@@ -87,6 +87,7 @@ def fetch(
     coco: StrPath | None = None,
     edits: StrPath | None = None,
     columns: Columns | None = None,
+    encoding: str | None = None,
     edits_url: str | None = None,
     photos_url: str | None = None,
     progress: Progress = no_progress,
@@ -104,7 +105,7 @@ def fetch(
     else:
         if from_hub := hub.is_named(place):  # a data set is brought up to date
             place = str(hub.download_split(place)[0].parent)
-        listed = load_benchmark(edits, benchmark=benchmark, columns=columns, fetch_photos=False)
+        listed = load_benchmark(edits, benchmark=benchmark, columns=columns, encoding=encoding, fetch_photos=False)
         had = set() if from_hub else set(listed.photos_at_hand())
         downloaded = len(load_benchmark(listed, progress=progress).files_of(listed.image_ids).keys() - had)
     return {

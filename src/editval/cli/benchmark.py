@@ -29,6 +29,7 @@ def fetch(
     coco: Annotated[Path | None, typer.Option(metavar="DIR", help="Take the photos from this COCO folder.")] = None,
     edits: Annotated[str | None, typer.Option(metavar="FILE", help="A copy of the list, or hf:ORG/NAME.")] = None,
     columns: options.Columns = None,
+    encoding: options.Encoding = None,
     edits_url: Annotated[str | None, typer.Option(metavar="URL", help="Address of a mirror's list.")] = None,
     photos_url: Annotated[str | None, typer.Option(metavar="URL", help="Base address of its photos.")] = None,
     as_json: options.Json = False,
@@ -36,9 +37,9 @@ def fetch(
     """Download a benchmark's list and photos ahead of time (default: EditVal's)."""
     from editval.api import benchmark as api
 
-    mirrors = {"edits_url": edits_url, "photos_url": photos_url}
+    texts = {"benchmark": benchmark, "encoding": encoding, "edits_url": edits_url, "photos_url": photos_url}
     with console.progress() as progress:
-        got = api.fetch(benchmark=benchmark, coco=coco, edits=edits, columns=columns, **mirrors, progress=progress)
+        got = api.fetch(coco=coco, edits=edits, columns=columns, **texts, progress=progress)
     if as_json:
         return console.print_json(got)
     kept = got["photos"] - got["downloaded"] - got["copied"]
