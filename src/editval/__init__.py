@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from editval.api.compare import compare
     from editval.api.edit import edit
     from editval.api.figure import figure
+    from editval.api.importing import import_results
     from editval.api.report import report
     from editval.api.score import score
     from editval.api.scorer import Scorer
@@ -25,6 +26,7 @@ __all__ = [
     "compare",
     "edit",
     "figure",
+    "import_results",
     "load_benchmark",
     "report",
     "score",
@@ -40,6 +42,7 @@ _HOMES = {
     "compare": "api.compare",
     "edit": "api.edit",
     "figure": "api.figure",
+    "import_results": "api.importing",
     "load_benchmark": "api.benchmark",
     "report": "api.report",
     "score": "api.score",

@@ -48,6 +48,43 @@ def score(
         raise typer.Exit(1)
 
 
+@app.command("import")
+def import_results(
+    results: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="GEdit's CSV files or their folder, or ImgEdit's JSON.")
+    ],
+    benchmark: Annotated[str, typer.Option(metavar="NAME", help="gedit, gedit-cn or imgedit.")],
+    method: Annotated[str, typer.Option(metavar="NAME", help="The editor's name.")],
+    judge_model: Annotated[str, typer.Option(metavar="NAME", help="The model that graded them, as in gpt-4.1.")],
+    out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder.")],
+    edits: Annotated[str | None, typer.Option(metavar="FILE", help="The benchmark's list or data set.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a run of the results of a benchmark's own scripts."""
+    from editval.api import importing
+    from editval.cli.terminal import print_tables
+    from editval.model.summary import Summary
+    from editval.pages.table import Cell, Table
+
+    run = importing.import_results(
+        results, out, benchmark=benchmark, method=method, judge_model=judge_model, edits=edits
+    )
+    imported, grades = run.manifest.methods[0].imported, Summary.model_validate(run.summary).methods[method].metrics
+    assert imported is not None
+    if as_json:
+        console.print_json(run.summary | {"imported": imported.model_dump()})
+    else:
+        rows = []
+        for title, grade, average in importing.figure_titles(run.manifest):
+            ours = grades[grade].averaged(average.key)
+            rows.append(
+                [title, Cell(ours.score, ours.low, ours.high) if ours else None, imported.script_figures.get(title)]
+            )
+        heading = f"{method} on {run.manifest.benchmark.name}, graded by {judge_model} (imported)"
+        print_tables(Table.of(heading, ["Figure", "editval [95% interval]", "The script"], rows, notes=imported.notes))
+    print(f"The run is in {out}. `editval table` and `editval compare` take it.", file=sys.stderr)
+
+
 @app.command()
 def check(
     class_name: Annotated[str, typer.Option("--class_", "--class", help="The main object.")],

@@ -10,7 +10,7 @@ from editval.benchmarks.methods import Method, Output
 from editval.imaging.decode import read_bytes
 from editval.judges.base import Case
 from editval.metrics.base import Metric
-from editval.model.records import FAILURES, MarkedBox, Photo, ScoreRow
+from editval.model.records import FAILURES, MarkedBox, Photo, ProtocolInfo, ScoreRow
 from editval.model.verdicts import Digests, Failure, Outcome
 from editval.scoring.metrics import measure
 from editval.scoring.models import Models
@@ -59,7 +59,6 @@ def score_rows(
         outcomes = panel.outcomes([case for case in distinct if not refusals[case.edit]], workspace)
         measured = measure(metrics, distinct, workspace)  # they need no verdict
 
-    worst_grades = {grade.name: grade.worst for grade in panel.judge.info.grades if grade.worst is not None}
     rows = []
     warnings: dict[tuple[str, str], list[str]] = defaultdict(list)
     for (method, output), case in zip(outputs, cases, strict=True):
@@ -75,8 +74,7 @@ def score_rows(
             fields = {"status": "missing", "reason": output.why_missing}
         else:
             fields = {"status": "unreadable", "reason": unreadable.get(output.path, "the turn before is unreadable")}
-        if worst_grades and fields["status"] in FAILURES:
-            fields |= {"metrics": worst_grades, "reason": f"{fields['reason']}, so it has the lowest grade"}
+        fields = lowest_grades(fields, panel.judge.info)
         if case is not None:
             fields |= {"sha256": case.digests.edited, "metrics": {**fields.get("metrics", {}), **measured[case]}}
         where = {"method": method.name, "variant": output.variant, "file": file, "source_file": source_file}
@@ -99,6 +97,14 @@ def outcome_fields(outcome: Outcome) -> dict[str, Any]:
         "status": "scored",
         "boxes": [MarkedBox(image=image, label=label, box=box) for image, label, box in outcome.marks],
     }
+
+
+def lowest_grades(fields: dict[str, Any], protocol: ProtocolInfo) -> dict[str, Any]:
+    """A row's fields, with what an output that the editor failed to give gets from a judge of grades."""
+    worst = {grade.name: grade.worst for grade in protocol.grades if grade.worst is not None}
+    if not worst or fields["status"] not in FAILURES:
+        return fields
+    return fields | {"metrics": worst, "reason": f"{fields['reason']}, so it has the lowest grade"}
 
 
 def _relative(path: Path, folder: Path) -> str:
