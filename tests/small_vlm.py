@@ -1,11 +1,14 @@
 """SmolVLM-256M, the smallest real model that can stand behind a chat endpoint."""
 
 import io
+import json
+from pathlib import Path
 
 import torch
 from chat_server import ok, token
+from huggingface_hub import snapshot_download
 from PIL import Image
-from transformers import AutoTokenizer, Idefics3ForConditionalGeneration, Idefics3ImageProcessorPil, Idefics3Processor
+from transformers import AutoModelForImageTextToText, AutoProcessor
 
 NAME = "HuggingFaceTB/SmolVLM-256M-Instruct"
 REVISION = "d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
@@ -13,15 +16,28 @@ REVISION = "d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
 SIDE = 256
 
 
+def save_small(folder, side=SIDE):
+    """The real weights, with a processor that shows them each picture as one small tile."""
+    sizes = {name: {"longest_edge": side} for name in ("size", "max_image_size")}
+    changes = {
+        "preprocessor_config.json": {"do_image_splitting": False, **sizes},
+        "processor_config.json": {"image_seq_len": (side // 64) ** 2},
+    }
+    for path in Path(snapshot_download(NAME, revision=REVISION, allow_patterns=["*.json", "*.safetensors"])).iterdir():
+        if path.name in changes:
+            (folder / path.name).write_text(json.dumps(json.loads(path.read_text()) | changes[path.name]))
+        else:
+            (folder / path.name).symlink_to(path)
+    return folder
+
+
 class SmallVlm:
     """It answers freely, in at most `most_tokens` whatever a request allows."""
 
-    def __init__(self, most_tokens):
-        self.tokenizer = AutoTokenizer.from_pretrained(NAME, revision=REVISION)
-        sizes = {"size": {"longest_edge": SIDE}, "max_image_size": {"longest_edge": SIDE}}
-        images = Idefics3ImageProcessorPil.from_pretrained(NAME, revision=REVISION, do_image_splitting=False, **sizes)
-        self.processor = Idefics3Processor(images, self.tokenizer, image_seq_len=(SIDE // 64) ** 2)
-        self.model = Idefics3ForConditionalGeneration.from_pretrained(NAME, revision=REVISION, dtype=torch.float32)
+    def __init__(self, folder, most_tokens):
+        self.folder, self.processor = folder, AutoProcessor.from_pretrained(folder)
+        self.tokenizer = self.processor.tokenizer
+        self.model = AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.float32)
         self.most_tokens = most_tokens
         #: Each reply by its request. A request that comes again gets the same greedy reply, at no cost.
         self.replies = {}

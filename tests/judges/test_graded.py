@@ -3,19 +3,22 @@
 import io
 import json
 import logging
+import pickle
 from dataclasses import replace
 
 import pytest
-from chat_server import PQ_TEXT, ok
+from chat_server import PQ_TEXT, ok, refused
 from loopback import serving
 from PIL import Image
+from published_samples import gedit_rows
 from tiny_benchmark import picture
 
 from editval import EditValError, InputError, Scorer
 from editval.judges.vlm import ModelOptions, published_info, vlm_judge
 from editval.judges.vlm.viescore import VieScore
 from editval.model.edits import Edit
-from editval.support.fingerprint import digest_json
+from editval.store.cache import Cache
+from editval.support.fingerprint import digest_bytes, digest_json
 
 #: Laid out like the official file, with words of our own. Running it would fail.
 PROMPTS_PY = '''raise SystemExit("this file was run")
@@ -50,11 +53,11 @@ def identity(protocol, rubric=None):
     return vlm_judge(protocol, ModelOptions("m", "http://127.0.0.1:1", rubric=rubric)).info
 
 
-def test_viescore_sends_what_the_official_script_sends(trial):
+def test_viescores_first_version_sends_what_the_first_script_sends(trial):
     (rubric := trial.folder / "vie_prompts.py").write_text(PROMPTS_PY)
     output = Image.open(trial.outputs / "e0.png").resize((100, 100))
     output.save(trial.outputs / "e0.png")
-    trial.score(lambda sent: graded([5, 5]), protocol="viescore", rubric=rubric)
+    trial.score(lambda sent: graded([5, 5]), protocol="viescore@1", rubric=rubric)
     sc, pq = trial.sent[:2]
     source = Image.open(trial.folder / "photo0.jpg")
     assert (sc.text, sc.order) == (SC.replace("<instruction>", "make it number 0."), ["text", "image_url", "image_url"])
@@ -63,6 +66,96 @@ def test_viescore_sends_what_the_official_script_sends(trial):
     assert pq.images == sc.images[1:]
     assert set(sc.media_types + pq.media_types) == {"data:image/jpeg;base64"}
     assert sc.parameters == pq.parameters == {"max_tokens": 1400}
+
+
+def test_viescore_scales_each_picture_in_its_own_shape_and_asks_qwen_in_its_own_form(trial):
+    (output := Image.open(trial.outputs / "e0.png").resize((30, 90))).save(trial.outputs / "e0.png")
+    shown = [Image.open(trial.folder / "photo0.jpg").resize((591, 443)), output.resize((295, 886))]
+    run = trial.score(lambda sent: graded([5, 5]), **trial.rubric("viescore"))
+    sc, pq = trial.sent[:2]
+    assert (sc.images, pq.images) == ([*map(jpeg, shown)], [jpeg(shown[1])])
+    assert (sc.order[0], sc.parameters, run.manifest.protocol.version) == ("text", {"max_tokens": 1400}, 2)
+
+    trial.score(lambda sent: graded([5, 5]), **trial.rubric("viescore"), judge_model=f"Qwen2.5-VL-{trial.model}")
+    sc = trial.sent[0]
+    assert [Image.open(io.BytesIO(data)).tobytes() for data in sc.images] == [image.tobytes() for image in shown]
+    assert (sc.order[-1], sc.media_types) == ("text", ["data:image/png;base64"] * 2)
+    assert sc.parameters == {"temperature": 0, "max_tokens": 512}
+    with pytest.raises(InputError, match="expected viescore@1 or viescore@2"):
+        identity("viescore@3")
+
+
+@pytest.mark.parametrize(("protocol", "shown"), [("viescore", "input_image_raw"), ("viescore@1", "input_image")])
+def test_gedits_later_script_shows_the_raw_photo(trial, protocol, shown):
+    row = gedit_rows()[0] | {"input_image": "photo0.jpg", "input_image_raw": "photo1.jpg"}
+    (trial.folder / "edits.jsonl").write_text(json.dumps(row))
+    (output := trial.outputs / f"fullset/{row['task_type']}/en/{row['key']}.png").parent.mkdir(parents=True)
+    output.write_bytes(picture(9))
+    trial.score(lambda sent: graded([5, 5]), **trial.rubric("viescore") | {"protocol": protocol}, benchmark="gedit")
+    seen = Image.open(io.BytesIO(trial.sent[0].images[0]))
+    assert trial.sent[0].images[0] == jpeg(Image.open(trial.folder / row[shown]).resize(seen.size))
+
+
+def test_graded_replies_that_the_last_release_cached_are_not_paid_for_again(trial):
+    trial.write(["add"])
+    place, pictures = [f"{trial.server.url}/v1/chat/completions", trial.model], (picture(0, "JPEG"), picture(100))
+    asked = {
+        ("viescore", 1, "Grade this edit: make it number 0.", True): graded([8, 8]),
+        ("viescore", 1, PQ_TEXT, False): graded([2, 2]),
+        ("imgedit", 1, "Grade in three lines: make it number 0."): lines(3, 3, 3),
+    }
+    with Cache() as cache:
+        for question, (_, reply) in asked.items():
+            cache.put({"replies": {digest_json([*place, *question, *map(digest_bytes, pictures)]): reply}})
+    assert trial.score(None, **trial.rubric("imgedit")).rows[0].metrics == {"imgedit": 3}
+    assert trial.score(None, **trial.rubric("viescore") | {"protocol": "viescore@1"}).rows[0].metrics["overall"] == 4
+
+
+def test_a_temperature_is_part_of_the_identity_and_is_never_left_out(trial):
+    usual, cold = (
+        trial.score(lambda sent: lines(5, 4, 4), **trial.rubric("imgedit"), judge_temperature=t) for t in (None, 0.0)
+    )
+    assert [sent.parameters for sent in trial.sent] == [{"temperature": 0}] * 2
+    assert usual.manifest.protocol.identity != cold.manifest.protocol.identity
+    assert cold.manifest.protocol.settings == {"temperature": "0"}
+    run = trial.score(lambda sent: refused("temperature is fixed"), **trial.rubric("imgedit"), judge_temperature=0.5)
+    assert [sent.parameters for sent in trial.sent] == [{"temperature": 0.5}] * 2
+    assert all("temperature is fixed" in row.reason for row in run.rows)
+
+
+@pytest.mark.parametrize("protocol", ["standard", "rating", "viescore", "imgedit"])
+def test_every_input_picture_reaches_the_model(trial, protocol):
+    rubric = trial.rubric(protocol) if protocol in ("viescore", "imgedit") else {"protocol": protocol}
+    trial.answer = lambda sent: {"standard": ok("Yes"), "rating": ok("4"), "viescore": graded([5])}.get(
+        protocol, lines(1, 2, 3)
+    )
+    scorer = Scorer(judge_url=trial.server.url, judge_model=trial.model, preservation=False, **rubric)
+    for second in ("lime", "white"):
+        trial.server.requests.clear()
+        first, other, output = (Image.new("RGB", (64, 64), colour) for colour in ("red", second, "blue"))
+        assert scorer([first, other], output, "merge them").status == "scored"
+        (sent,) = (sent for sent in trial.sent if sent.text != PQ_TEXT)
+        seen = [Image.open(io.BytesIO(data)).getpixel((9, 9)) for data in sent.images]
+        assert seen == [pytest.approx(image.getpixel((9, 9)), abs=3) for image in (first, other, output)]
+        assert "first 2" in sent.text
+
+
+def test_editscore_runs_through_its_makers_package_and_makes_up_no_score(trial, capsys):
+    pytest.importorskip("editscore")
+
+    def answer(sent):
+        return ok("Lovely!") if "number 1" in sent.text else graded([20, 10] if len(sent.images) == 2 else [25, 22.5])
+
+    for requests in (8, 6):
+        run = trial.score(answer, protocol="editscore", judge_concurrency=2)
+        assert len(trial.sent) == requests
+    assert run.rows[0].metrics == {"prompt_following": 8, "consistency": 4, "perceptual_quality": 9, "overall": 6}
+    assert (run.rows[1].status, "drew a random score" in run.rows[1].reason) == ("error", True)
+    assert (run.manifest.protocol.judge, capsys.readouterr().out) == (f"endpoint:{trial.model}", "")
+    scorer = Scorer("editscore", judge_url=trial.server.url, judge_model=trial.model)
+    for _ in range(2):
+        assert scorer(trial.folder / "photo0.jpg", trial.outputs / "e1.png", "add a hat").reward == pytest.approx(0.6)
+        scorer = pickle.loads(pickle.dumps(scorer))
 
 
 def test_viescore_gives_the_figures_worked_out_on_paper(trial, caplog):

@@ -2,11 +2,16 @@
 
 import json
 import logging
+import signal
+import subprocess
+import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from chat_server import completion, ok, refused
+from helpers import as_in_a_terminal
 from helpers import editval as command
 from tiny_benchmark import picture, write_benchmark
 
@@ -155,6 +160,78 @@ def test_a_reply_that_is_cut_off_is_asked_for_again_with_room(trial, cut_off):
     run = trial.score(lambda sent: cut_off if sent.parameters["max_tokens"] < 100 else ok("<think>no</think>Yes"))
     assert [row.applied for row in run.rows] == [True, True]
     assert [sent.parameters for sent in trial.sent] == [AS_DESIGNED, *[AS_DESIGNED | {"max_tokens": 8192}] * 2]
+
+
+@pytest.mark.parametrize("refusal", ["The maximum context length is 4096 tokens", "'max_tokens' is too large"])
+@pytest.mark.parametrize(("default", "limits"), [(3000, [16, 8192, None, None]), (16, [16, 8192, None, 2048, 2048])])
+def test_a_short_context_gets_the_room_that_it_has(trial, refusal, default, limits):
+    def answer(sent):
+        room = sent.parameters.get("max_tokens", default)
+        return refused(refusal) if room > 3000 else ok("Let me", finish="length") if room < 1000 else ok("Yes")
+
+    assert statuses(trial.score(answer)) == ["scored"] * 2
+    assert [sent.parameters.get("max_tokens") for sent in trial.sent] == limits
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"error": {"message": "Provider returned error", "code": 429}},
+        {"error": {"message": "Slow down", "code": "rate_limit_exceeded"}},
+        {"choices": [{"error": {"code": 429}, "finish_reason": "error"}]},
+        [{"error": {"status": "RESOURCE_EXHAUSTED"}}],
+        {"error": "Too many requests"},
+    ],
+)
+def test_a_rate_limit_inside_a_successful_reply_is_waited_out(trial, pauses, body):
+    assert statuses(trial.score(first_then(*[(200, json.dumps(body).encode())] * 6))) == ["scored"] * 2
+    assert sum(pauses) > 2
+
+
+def test_calls_from_several_threads_run_at_once(trial):
+    together = threading.Barrier(6, timeout=30)
+    trial.answer = lambda sent: ok("Yes" if together.wait() >= 0 else "")
+    scorer = Scorer(judge_url=trial.server.url, judge_model=trial.model, preservation=False)
+    with ThreadPoolExecutor(6) as threads:
+        verdicts = threads.map(
+            lambda n: scorer(trial.folder / "photo0.jpg", trial.outputs / "e0.png", f"add {n}"), range(6)
+        )
+        assert [verdict.applied for verdict in verdicts] == [True] * 6
+
+
+def test_ctrl_c_keeps_the_replies_that_are_paid_for_and_a_second_leaves_at_once(trial):
+    trial.write(["add"] * 5)
+    arrived, first, second = threading.Barrier(3, timeout=120), threading.Event(), threading.Event()
+
+    def answer(sent):
+        arrived.wait()
+        (first if "number 0" in sent.text else second).wait(120)
+        return ok("Yes")
+
+    trial.answer = answer
+    hosted = ["--judge-url", trial.server.url, "--judge-model", trial.model, "--judge-concurrency", "2"]
+    files = [trial.outputs, "--edits", trial.folder / "edits.jsonl", "--out", trial.folder / "run", "--no-preservation"]
+    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": as_in_a_terminal}
+    with (
+        subprocess.Popen([sys.executable, "-m", "editval", "score", *files, *hosted], **options) as process,
+        Cache() as cache,
+    ):
+        try:
+            arrived.wait()
+            before = cache.sizes()["replies"]["entries"]
+            process.send_signal(signal.SIGINT)
+            assert any("waiting for 2 replies already paid for" in line for line in process.stderr)
+            first.set()
+            while cache.sizes()["replies"]["entries"] == before:
+                assert process.poll() is None
+                time.sleep(0.02)
+            process.send_signal(signal.SIGINT)
+            assert "Traceback" not in process.communicate(timeout=60)[1]
+        finally:
+            second.set()
+    assert (process.returncode, len(trial.sent)) == (130, 2)
+    trial.score(first_then())
+    assert sorted(sent.text.split("number ")[1][0] for sent in trial.sent) == list("1234")
 
 
 @pytest.mark.parametrize(

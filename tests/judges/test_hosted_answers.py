@@ -9,7 +9,7 @@ from chat_server import completion, token
 from hypothesis import given
 from hypothesis import strategies as st
 
-from editval.judges.vlm import imgedit, viescore, yes_no
+from editval.judges.vlm import imgedit, rating, viescore, yes_no
 from editval.judges.vlm.replies import NoAnswerError, Reply
 
 YES_NO, VIESCORE, IMGEDIT = yes_no.read, lambda r: viescore.read(r.text), lambda r: imgedit.read(r.text)
@@ -95,6 +95,11 @@ def test_the_stated_answer_decides_and_its_own_token_gives_the_confidence(conten
         ('{score: [6, 3], reasoning: the "hat" is odd}', [6, 3]),
         ("[6, 0]", [6, 0]),
         ("8", [8]),
+        ("The scores are [6, 0]", [6, 0]),
+        ("The hat is there.\n[7, 9]", [7, 9]),
+        ("<answer>[6, 2]</answer>", [6, 2]),
+        ("**Score:** <|begin_of_box|>[6, 2]<|end_of_box|>", [6, 2]),
+        ("I cannot give a score in [0, 10] for this.", None),
         ('{"score": []}', None),
         ('{"score": [11, 2]}', None),
         ('{"score": [-1, 2]}', None),
@@ -120,6 +125,13 @@ def test_viescore_replies(content, scores):
         ("Why: 2 hats: both fine\nFollowed: 5\nNatural: 4\nLight & Shade: 1", [5, 4, 1]),
         ("**Why:** fine\r\n\r\n**Followed:** 3  \r\n- **Natural**: 2.\r\nSharp: 2/5", [3, 2, 2]),
         ("<think>Followed: 1\n</think>Followed: 4\nNatural: 4\nSharp: 3", [4, 4, 3]),
+        ("<answer>Followed: 5\nNatural: 4\nSharp: 3</answer>", [5, 4, 3]),
+        ("<|begin_of_box|>Followed: 5\nNatural: 4\nSharp: 3<|end_of_box|>", [5, 4, 3]),
+        ("Followed: 5\nNatural: 4\nSharp: 4\n**Average:** 4.33", [5, 4, 4]),
+        ("Followed: 5\nNatural: 4\nSharp: 3\nSo:\nFollowed: 5\nNatural: 4\nSharp: 3", [5, 4, 3]),
+        ("Followed: 5\nNatural: 1\nAverage: 3", None),
+        ("Followed: 5\nNatural: 1\nOverall score: 3", None),
+        ("Followed: 5\nNatural: 1\nNatural: 3", None),
         ("Followed: 5\nNatural: 4", None),
         ("Followed: 5\nNatural: 4\nSharp: 0", None),
         ("Followed: 9\nNatural: 4\nSharp: 3", None),
@@ -135,6 +147,46 @@ def test_imgedit_replies(content, scores):
         assert read(IMGEDIT, content).scores == scores
 
 
+def test_the_rubric_says_which_scores_are_wanted():
+    two = 'Reply as {"score": [...]}, where score = [done, kept].'
+    for reply in ("[9]", "9", '{"score": [9, 9, 9]}'):
+        with pytest.raises(NoAnswerError, match="should have 2"):
+            viescore.read(reply, two)
+    assert viescore.read("[9]", 'Reply as {"score": [natural]}').scores == [9]
+    assert imgedit.read("Done: 5\nKept: 1\nOverall look: 3", "Done: 1-5\nKept: 1-5\nOverall look: 1-5").scores == [
+        5,
+        1,
+        3,
+    ]
+
+
+@pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
+def test_an_answer_in_the_reasoning_field_counts_only_when_there_is_no_other(field):
+    assert read(YES_NO, None, **{field: "There is no hat at first.\nYes"}).yes
+    assert read(VIESCORE, "", **{field: '{"score": [3, 4]}'}).scores == [3, 4]
+    assert not read(YES_NO, "No", **{field: "Yes"}).yes
+    with pytest.raises(NoAnswerError, match="cut off"):
+        read(YES_NO, None, finish="length", **{field: "Yes"})
+
+
+@pytest.mark.parametrize(
+    ("content", "tokens", "answer"),
+    [
+        ("4", [likely("4", 0.6, " 2", 0.2)], (4, [0, 0, 0.25, 0, 0.75, 0])),
+        ("<think>5?</think>5/5", [token("5"), likely("5", 0.5, "0", 0.5), token("/5")], (5, [0.5, 0, 0, 0, 0, 0.5])),
+        ("Score: 3", None, (3, ())),
+        ("3", [token("3", math.nan, [("2", -1)])], (3, ())),
+        *((content, None, None) for content in ("7", "4.5", "10", "2 hats are there", "Fine")),
+    ],
+)
+def test_rating_replies(content, tokens, answer):
+    if answer is None:
+        with pytest.raises(NoAnswerError):
+            read(rating.read, content, tokens)
+    else:
+        assert read(rating.read, content, tokens) == (answer[0], pytest.approx(answer[1]))
+
+
 anything = st.recursive(
     st.none() | st.floats() | st.sampled_from(["Yes", "7", "", "{}", 3]),
     lambda inner: (
@@ -145,7 +197,7 @@ anything = st.recursive(
 )
 
 
-@given(anything, st.sampled_from([YES_NO, VIESCORE, IMGEDIT]))
+@given(anything, st.sampled_from([YES_NO, VIESCORE, IMGEDIT, rating.read]))
 def test_a_reply_of_any_shape_gives_an_answer_or_a_plain_error(odd, reader):
     for body in (odd, {"choices": odd}, {"choices": [odd]}, completion(odd)):
         with suppress(NoAnswerError):

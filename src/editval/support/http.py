@@ -1,12 +1,16 @@
 """The HTTP client that downloads, hosted editors and hosted judges share."""
 
 import math
+import os
 import random
 import re
+import ssl
 import time
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -29,7 +33,8 @@ _WEB_TOKEN = "eyJ"
 #: A server that asks for a longer pause is not waited for.
 MAX_RETRY_AFTER = 120.0
 _PASSING = {408, 425, 429, 500, 502, 503, 504, 529}
-_PAYMENT_REQUIRED, _TOO_MANY_REQUESTS = 402, 429
+_BAD_REQUEST, _PAYMENT_REQUIRED, _TOO_MANY_REQUESTS = 400, 402, 429
+_RATE_LIMIT = re.compile(r"rate.?limit|too.?many.?requests|resource.?exhausted", re.I)
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active")
 #: Google's `"retryDelay": "39s"`, OpenAI's "try again in 1.5s" and Azure's "retry after 20 seconds".
 _PAUSE_IN_BODY = re.compile(r"(?:retryDelay\W{1,6}|(?:try again|retry) (?:in|after) )(\d{1,9}(?:\.\d+)?) ?s", re.I)
@@ -70,6 +75,7 @@ def client(timeout: float, api_key: str | None = None) -> httpx2.Client:
         "headers": headers,
         "timeout": httpx2.Timeout(timeout, connect=min(timeout, 10)),
         "limits": limits,
+        "verify": _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
         "follow_redirects": True,
         "event_hooks": {"request": [_keep_key_from_other_hosts]},
     }
@@ -79,6 +85,12 @@ def client(timeout: float, api_key: str | None = None) -> httpx2.Client:
     except (ValueError, httpx2.InvalidURL):  # a proxy that cannot be used must not stop loopback
         mounts = direct | {"all://": _UnusableProxy()}
         return httpx2.Client(mounts=mounts, transport=httpx2.HTTPTransport(limits=limits), **options)
+
+
+@cache
+def _certificates(*places: str | None) -> ssl.SSLContext:
+    """Reading them takes longer than a request to a server nearby, and a `Scorer` makes a client for every call."""
+    return httpx2.create_ssl_context()
 
 
 def _keep_key_from_other_hosts(request: httpx2.Request) -> None:
@@ -103,20 +115,21 @@ def request(
     *,
     attempts: int = ATTEMPTS,
     max_bytes: int = MAX_REPLY_BYTES,
+    is_wanted: Callable[[], bool] = lambda: True,
     **options: Any,
 ) -> httpx2.Response:
     """A successful reply, read in full. `options` are httpx2's: `json`, `data`, `files`, `headers`.
 
     Lost connections and busy servers get `attempts` tries, and a rate limit is waited out. A POST that timed out is
-    not sent again, as it may be running and billed. Nothing is sent once the client is closed.
+    not sent again, as it may be running and billed. Nothing is sent once the client is closed or `is_wanted` says no.
     """
     check_url(url)
     waited = pause = 0.0
     while True:
         for _ in range(steps := math.ceil(pause)):  # in short steps, so as not to hold up the exit after Ctrl-C
-            if not client.is_closed:
+            if is_wanted() and not client.is_closed:
                 time.sleep(pause / steps)
-        if client.is_closed:
+        if client.is_closed or not is_wanted():
             raise HttpError("interrupted")
         try:
             return _send(client, client.build_request(method, url, **options), max_bytes)
@@ -172,7 +185,7 @@ def _send(client: httpx2.Client, request: httpx2.Request, max_bytes: int) -> htt
         raise HttpError(f"no reply from {place}: {cause}", retry=isinstance(error, httpx2.TransportError)) from None
     headers = [(name, value) for name, value in streamed.headers.raw if name.lower() != b"content-encoding"]
     response = httpx2.Response(streamed.status_code, headers=headers, content=bytes(body), request=streamed.request)
-    status = response.status_code
+    status = _hidden_status(response) if response.is_success and request.method == "POST" else response.status_code
     if httpx2.codes.is_success(status):
         return response
     labels, words = (_printable(_without_secrets(text, request)) for text in _explanation(response))
@@ -183,6 +196,26 @@ def _send(client: httpx2.Client, request: httpx2.Request, max_bytes: int) -> htt
     if pause > MAX_RETRY_AFTER:
         raise HttpError(f"{message} (it asks for a pause of {pause:.0f} s)", status, ends_run=True)
     raise HttpError(message, status, retry=status in _PASSING, pause=pause, said=f"{labels} {words}")
+
+
+def _hidden_status(response: httpx2.Response) -> int:
+    """Gateways answer 200 before they know how the request ends, and then put the error in the body."""
+    match _json(response):
+        case {"choices": [{"error": dict(error)}]} | {"error": error} | ({"object": "error"} as error) if error:
+            code = str(error.get("code")) if isinstance(error, dict) else ""
+            if re.fullmatch(r"[45]\d\d", code):
+                return int(code)
+            return _TOO_MANY_REQUESTS if _RATE_LIMIT.search(str(error)) else _BAD_REQUEST
+    return response.status_code
+
+
+def _json(response: httpx2.Response) -> Any:
+    """Google wraps its errors in a list."""
+    try:
+        said = response.json()
+    except (ValueError, RecursionError):
+        return None
+    return said[0] if isinstance(said, list) and said else said
 
 
 def _without_secrets(text: str, request: httpx2.Request) -> str:
@@ -201,11 +234,8 @@ def _printable(text: str) -> str:
 
 def _explanation(response: httpx2.Response) -> tuple[str, str]:
     """An error's labels and its message, out of the JSON that OpenAI-style, Google and FastAPI servers wrap it in."""
-    try:
-        said = response.json()
-    except (ValueError, RecursionError):
+    if (said := _json(response)) is None:
         return "", "" if response.text.lstrip().startswith("<") else response.text
-    said = said[0] if isinstance(said, list) and said else said
     labels: list[str] = []
     for key in ("error", "detail", "message"):
         if isinstance(said, dict) and said.get(key):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from editval.imaging.decode import decode, encode
 from editval.judges.base import Case
 from editval.judges.vlm.protocol import Grades, Question, Scale, Shown, VlmProtocol, filled, read_rubric
-from editval.judges.vlm.replies import NoAnswerError, one_line
+from editval.judges.vlm.replies import NoAnswerError, one_line, untagged
 from editval.model.edits import Edit
 from editval.model.records import Citation
 from editval.model.verdicts import Verdict
@@ -19,6 +19,8 @@ _SCALE = Scale(1, 5)
 _CRITERIA = 3
 #: A name, a colon and a number, once Markdown's emphasis is taken off.
 _SCORE_LINE = re.compile(r"([^:]+): *(-?\d{1,9}(?:\.\d+)?)(?: ?/ ?5)?\.?")
+#: A line that sums up the others is no criterion, unless the rubric has that line.
+_SUMMING_UP = re.compile(r"\b(average|avg|mean|overall|total|sum|final)\b|^\W*(score|rating)$|平均|总|综合", re.I)
 #: How PNG, JPEG and WebP files start. Chat endpoints take no other kind.
 _SENT_AS_IT_IS = re.compile(rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP", re.DOTALL)
 #: Of the published texts, however a copy is indented.
@@ -68,9 +70,10 @@ class ImgEdit(VlmProtocol):
         )
 
     def questions(self, case: Case) -> list[Question]:
-        text, digests = filled(self._text(case.edit.category), case), (*case.digests.sources, case.digests.edited)
+        rubric = self._text(case.edit.category)
+        text, digests = filled(rubric, case), (*case.digests.sources, case.digests.edited)
         identity, pictures = (self.name, self.version, text, *digests), [Shown(_whole_file, (d,)) for d in digests]
-        return [Question(identity, text, pictures, self.parameters, lambda reply: read(reply.text))]
+        return [Question(identity, text, pictures, self.parameters, lambda reply: read(reply.text, rubric))]
 
     def verdict(self, answers: Sequence[Grades]) -> Verdict:
         return verdict_of(answers[0])
@@ -82,11 +85,13 @@ class ImgEdit(VlmProtocol):
         return self.wording.get(category) or next(alike, "")
 
 
-def read(text: str) -> Grades:
+def read(text: str, rubric: str = "") -> Grades:
     """The three scores in a reply. Raises `NoAnswerError`."""
-    lines = [re.sub(r"[*_`]", "", line).strip() for line in text.splitlines()]
-    scores = [float(found[2]) for line in lines if (found := _SCORE_LINE.fullmatch(line))]
-    if len(scores) != _CRITERIA or not all(s.is_integer() and _SCALE.holds(s) for s in scores):
+    lines = [re.sub(r"[*_`]", "", line).strip() for line in untagged(text).splitlines()]
+    named = dict.fromkeys((found[1], float(found[2])) for line in lines if (found := _SCORE_LINE.fullmatch(line)))
+    criteria = [(name, score) for name, score in named if not _SUMMING_UP.search(name) or f"{name}:" in rubric]
+    scores = list(dict(criteria).values())
+    if not len(criteria) == len(scores) == _CRITERIA or not all(s.is_integer() and _SCALE.holds(s) for s in scores):
         raise NoAnswerError(f"the reply lacks three criteria, each with a whole number from 1 to 5: {text[:200]!r}")
     sentences = (line if line.endswith((".", "!", "?", ":")) else f"{line}." for line in lines if line)
     return Grades(scores, one_line(" ".join(sentences)))

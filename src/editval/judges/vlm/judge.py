@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import Protocol
 
 from editval.judges.base import BuiltInJudge, Case, Workspace
-from editval.judges.vlm.protocol import Question, VlmProtocol
+from editval.judges.vlm.protocol import ModelOptions, Question, VlmProtocol
 from editval.judges.vlm.replies import NoAnswerError, Reply
 from editval.model.edits import Edit
+from editval.model.records import ProtocolInfo
 from editval.model.verdicts import Failure, Outcome
 from editval.support.errors import UnreadableImageError
 from editval.support.events import log
@@ -29,17 +30,31 @@ class Model(Protocol):
     #: All about it that can change a reply.
     identity: Sequence[str]
 
+    def described(self, info: ProtocolInfo) -> ProtocolInfo:
+        """A protocol's record, with this model in it."""
+
     def ask(self, questions: Mapping[str, Question], cached: Sequence[Reply], workspace: Workspace, keep: Keep) -> None:
         """Call `keep` for each question, from this thread. `cached` are its earlier replies to the other questions."""
+
+
+def model_of(options: ModelOptions) -> Model:
+    if options.url is None:
+        from editval.judges.vlm.open_weights import OpenWeights
+
+        return OpenWeights(options)
+    from editval.judges.vlm.server import Server
+
+    return Server(options)
 
 
 class VlmJudge(BuiltInJudge):
     """Replies that answer are stored and never paid for twice. The others are errors, and are asked for again."""
 
-    def __init__(self, protocol: VlmProtocol, model: Model) -> None:
-        self._protocol, self._model, self._name = protocol, model, protocol.options.model
+    def __init__(self, protocol: VlmProtocol) -> None:
+        self._protocol, self._model, self._name = protocol, model_of(protocol.options), protocol.options.model
         protocol.wording = protocol.read_wording()
-        self.info = protocol.info().model_copy(update={"fingerprint": digest_json(protocol.wording)})
+        info = protocol.info.model_copy(update={"fingerprint": digest_json(protocol.wording)})
+        self.info = self._model.described(info)
         self._snapshots: set[str] = set()
 
     def unsupported(self, edit: Edit) -> str | None:
@@ -66,7 +81,7 @@ class VlmJudge(BuiltInJudge):
         return [unreadable.get(case.digests.edited) or self._outcome(asked[case], replies) for case in cases]
 
     def _key(self, question: Question) -> str:
-        return digest_json([*self._model.identity, *question.identity])
+        return digest_json([*self._model.identity, *question.identity, *sorted(self.info.settings.items())])
 
     def _outcome(self, questions: Mapping[str, Question], results: Mapping[str, Reply | Failure]) -> Outcome:
         replies = []
@@ -112,7 +127,7 @@ def _unreadable(cases: Sequence[Case], workspace: Workspace) -> dict[str, Failur
             return Failure(str(error), "unreadable")
         return None
 
-    for source in dict.fromkeys(digest for case in cases for digest in case.digests.sources):
+    for source in dict.fromkeys(d for case in cases for d in (*case.digests.sources, case.digests.original) if d):
         workspace.check_source(source)
     outputs = dict.fromkeys(case.digests.edited for case in cases)
     return {digest: failure for digest, failure in on_threads(problem, outputs, _DECODING_THREADS) if failure}

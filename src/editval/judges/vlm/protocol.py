@@ -18,6 +18,8 @@ from editval.support.textfiles import read_json, read_text
 
 MAX_RUBRIC_MIB = 1
 _MAX_CONCURRENCY = 256
+_MAX_TEMPERATURE = 2
+_PRECISIONS = ("float32", "bfloat16", "float16")
 #: Where the instruction goes. VIEScore writes the first, and ImgEdit the second.
 _PLACEHOLDER = re.compile("<instruction>|<edit_prompt>")
 
@@ -38,10 +40,16 @@ class ModelOptions:
     ray: str | None = None
 
     def __post_init__(self) -> None:
-        if not self.model or not self.url:
-            raise InputError("a hosted judge needs both --judge-url and --judge-model")
+        if not self.model:
+            raise InputError("give the judge's model with --judge-model")
+        if self.url is not None and (self.lora or self.precision or self.remote_code):
+            raise InputError("--judge-lora, --judge-precision and --judge-remote-code do not go with --judge-url")
+        if self.precision not in (None, *_PRECISIONS):
+            raise InputError(f"--judge-precision must be one of {', '.join(_PRECISIONS)}, not {self.precision!r}")
         if not 1 <= self.concurrency <= _MAX_CONCURRENCY:
             raise InputError(f"--judge-concurrency must be from 1 to {_MAX_CONCURRENCY}, not {self.concurrency}")
+        if not 0 <= (self.temperature or 0) <= _MAX_TEMPERATURE:
+            raise InputError(f"--judge-temperature must be from 0 to {_MAX_TEMPERATURE}, not {self.temperature}")
 
 
 class Shown(NamedTuple):
@@ -64,6 +72,8 @@ class Question:
     #: Gives the answer in a reply, or raises `NoAnswerError`.
     read: Callable[[Reply], Any]
     pictures_first: bool = False
+    #: The one-word answers, if there are such. A model in this process weighs them instead of writing.
+    choices: Sequence[str] = ()
 
 
 class VlmProtocol(ABC):
@@ -74,6 +84,8 @@ class VlmProtocol(ABC):
     summary: ClassVar[str]
     description: ClassVar[str] = ""
     citation: ClassVar[Citation | None] = None
+    #: The last is the default. Add one when what is sent, or how it is graded, changes.
+    versions: ClassVar[Sequence[int]] = (1,)
     grades: ClassVar[Sequence[MetricInfo]] = ()
     #: The published wording, if that is not editval's own.
     download: PinnedFile | None = None
@@ -81,14 +93,24 @@ class VlmProtocol(ABC):
 
     def __init__(self, options: ModelOptions, version: int, **parameters: float) -> None:
         self.options, self.version, self.parameters = options, version, parameters
+        #: What sets this judge apart from the same model under the protocol as it usually is.
+        self.settings: dict[str, str] = {}
+        if options.temperature and not options.url and "logprobs" in parameters:
+            raise InputError("this protocol reads the model's logits and draws nothing, so it takes no temperature")
+        usual = parameters.get("temperature", None if options.url else 0)
+        if options.temperature not in (None, usual):
+            self.parameters["temperature"] = options.temperature or 0
+            self.settings["temperature"] = f"{options.temperature:g}"
 
+    @property
     def info(self) -> ProtocolInfo:
         return ProtocolInfo(
             name=self.name,
             version=self.version,
-            judge=f"{'endpoint' if self.options.url else 'model'}:{self.options.model}",
+            judge=f"endpoint:{self.options.model}",
             description=self.description,
             citation=self.citation,
+            settings=self.settings,
             published_rubric=(self.wording is None or self.is_published()) if self.download else None,
             grades=list(self.grades),
         )

@@ -18,6 +18,7 @@ _START_OF_REASONING = re.compile(r"<(?:think|thinking|thought|reasoning)>|◁thi
 #: No answer to these questions is nearly as long, once its reasoning is taken off.
 _LONGEST_ANSWER = 20_000
 _LONGEST_EXPLANATION = 1000
+_ANSWER_TAG = re.compile(r"</?answer>|<\|(?:begin|end)_of_box\|>")
 
 
 class NoAnswerError(Exception):
@@ -46,6 +47,14 @@ class Reply:
         parameters = body.pop(_ASKED_WITH, None)
         return cls(body, parameters)
 
+    @classmethod
+    def of(cls, text: str, cut_off: bool, logprobs: Mapping[str, float], parameters: Parameters) -> Self:
+        """What a model in this process said, as a server would put it. `logprobs` are of the one-word answers."""
+        likeliest = [{"token": word, "logprob": logprob} for word, logprob in logprobs.items()]
+        tokens = [{"token": text, "logprob": logprobs[text], "top_logprobs": likeliest}] if logprobs else None
+        choice = {"message": {"content": text}, "finish_reason": "length" if cut_off else "stop"}
+        return cls({"choices": [{**choice, "logprobs": {"content": tokens}}]}, parameters)
+
     def dump(self) -> bytes:
         return json.dumps(self.body | {_ASKED_WITH: self.parameters}).encode()
 
@@ -59,7 +68,8 @@ class Reply:
             message = choice.get("message") or {}
             if message.get("refusal") or choice.get("finish_reason") == "content_filter":
                 raise NoAnswerError(f"the model refused: {one_line(message.get('refusal') or 'content filter', 200)}")
-            content = message.get("content") or ""
+            # A server whose parser finds no end of the reasoning files the whole reply as reasoning.
+            content = message.get("content") or message.get("reasoning_content") or message.get("reasoning") or ""
             if not isinstance(content, str):
                 content = "".join(part.get("text", "") for part in content if part.get("type", "text") == "text")
         except (LookupError, TypeError, AttributeError) as error:
@@ -90,6 +100,10 @@ class Reply:
             case {"prompt_tokens": int(read), "completion_tokens": int(written)}:
                 return read, written
         return None
+
+
+def untagged(text: str) -> str:
+    return _ANSWER_TAG.sub("", text).strip()
 
 
 def one_line(said: object, limit: int = _LONGEST_EXPLANATION) -> str:

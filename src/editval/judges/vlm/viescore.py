@@ -16,7 +16,7 @@ from editval.imaging.decode import decode, encode
 from editval.judges.base import Case
 from editval.judges.vlm import protocol
 from editval.judges.vlm.protocol import Grades, ModelOptions, Question, Scale, Shown, VlmProtocol
-from editval.judges.vlm.replies import NoAnswerError, one_line
+from editval.judges.vlm.replies import NoAnswerError, one_line, untagged
 from editval.model.records import Citation
 from editval.model.verdicts import Verdict
 from editval.store.downloads import PinnedFile
@@ -25,7 +25,8 @@ from editval.support.fingerprint import digest_bytes, digest_json
 from editval.support.textfiles import read_text
 
 _SCALE = Scale(0, 10)
-_SCORE_LIST = re.compile(r"\bscores?[\"'*]*\s*[:=]\s*(\[[^\[\]]*\])", re.I)
+_AREA = 512 * 512
+_SCORE_LIST = re.compile(r"\bscores?[\"'*]*\s*(?:[:=]|(?:is|are|would be):?)[\s*]*(\[[^\[\]]*\])", re.I)
 #: The constants that VIEScore joins, a line apart, into its questions about semantic consistency and quality.
 _CONSTANTS = (
     ("_context_no_delimit", "_prompts_0shot_two_image_edit_rule", "_prompts_0shot_tie_rule_SC"),
@@ -42,6 +43,8 @@ def _file_digest(data: bytes) -> str:
 
 
 class VieScore(VlmProtocol):
+    """Version 1 follows `test_gedit_score.py`, and version 2 `run_gedit_score.py`."""
+
     name = "viescore"
     summary = "GEdit-Bench's grades from 0 to 10"
     description = "the VIEScore protocol"
@@ -51,6 +54,7 @@ class VieScore(VlmProtocol):
         bibtex="@inproceedings{ku2024viescore, title={{VIEScore}: Towards Explainable Metrics for Conditional Image "
         "Synthesis Evaluation}, author={Ku, Max and others}, booktitle={Proceedings of ACL}, year={2024}}",
     )
+    versions = (1, 2)
     grades = _SCALE.describe(sc="Semantic consistency", pq="Perceptual quality", overall="VIEScore overall")
     download: PinnedFile = PinnedFile(
         what="VIEScore's wording",
@@ -64,7 +68,10 @@ class VieScore(VlmProtocol):
     )
 
     def __init__(self, options: ModelOptions, version: int) -> None:
-        super().__init__(options, version, max_tokens=1400)
+        #: The scripts ask Qwen in a form of its own: PNG files before the text, and greedy decoding.
+        self._as_qwen = not options.url or (version > 1 and "qwen" in options.model.lower())
+        parameters = {"temperature": 0, "max_tokens": 512} if self._as_qwen else {"max_tokens": 1400}
+        super().__init__(options, version, **parameters)
 
     def read_wording(self) -> list[str]:
         """From the official Python file, or from JSON with the two questions."""
@@ -82,14 +89,18 @@ class VieScore(VlmProtocol):
         return _words_digest(self.wording) == self.download.sha256
 
     def questions(self, case: Case) -> list[Question]:
-        (sc, pq), source, edited = self.wording, case.digests.source, case.digests.edited
-        sources, output = [Shown(_jpeg, (d, d)) for d in case.digests.sources], Shown(_jpeg, (edited, source))
+        (sc, pq), edited = self.wording, case.digests.edited
+        source = (self.version > 1 and case.digests.original) or case.digests.source
+        prepare = _png if self._as_qwen else _jpeg
+        sources = [Shown(prepare, (d,) if self.version > 1 else (d, d)) for d in (source, *case.digests.more)]
+        output = Shown(prepare, (edited,) if self.version > 1 else (edited, source))
 
-        def question(text: str, pictures: list[Shown], *more: str) -> Question:
+        def question(rubric: str, text: str, pictures: list[Shown], *more: str) -> Question:
             identity = (self.name, self.version, text, len(pictures) > 1, source, edited, *more)
-            return Question(identity, text, pictures, self.parameters, lambda reply: read(reply.text))
+            return Question(identity, text, pictures, self.parameters, lambda r: read(r.text, rubric), self._as_qwen)
 
-        return [question(protocol.filled(sc, case), [*sources, output], *case.digests.more), question(pq, [output])]
+        consistency = question(sc, protocol.filled(sc, case), [*sources, output], *case.digests.more)
+        return [consistency, question(pq, pq, [output])]
 
     def verdict(self, answers: Sequence[Grades]) -> Verdict:
         consistency, quality = answers
@@ -103,13 +114,17 @@ def grades(sc: float, pq: float) -> dict[str, float]:
     return {"sc": float(sc), "pq": float(pq), "overall": math.sqrt(sc * pq)}
 
 
-def read(text: str) -> Grades:
-    scores, explanation = _scores_and_reasoning(text)
+def read(text: str, rubric: str = "") -> Grades:
+    """The scores in a reply: as many as in the last list of scores that the rubric spells out, if it has one."""
+    scores, explanation = _scores_and_reasoning(untagged(text))
     if scores is None:
         raise NoAnswerError(f"the reply has no list of scores: {text[:200]!r}")
     scores = scores if isinstance(scores, list) else [scores]
     if not scores or not all(map(_SCALE.holds, scores)):
         raise NoAnswerError(f"the scores are not numbers from 0 to 10: {text[:200]!r}")
+    wanted = [found.count(",") + 1 for found in _SCORE_LIST.findall(rubric) if not re.search(r"\.\.|…|\[\s*\]", found)]
+    if wanted and len(scores) != wanted[-1]:
+        raise NoAnswerError(f"the list of scores should have {wanted[-1]}, and has {len(scores)}: {text[:200]!r}")
     return Grades(scores, one_line(explanation or "no explanation given"))
 
 
@@ -117,17 +132,29 @@ def _scores_and_reasoning(text: str) -> tuple[Any, Any]:
     """From JSON anywhere in the text, else from a bare list or number, else from the only `score: [...]` in it."""
     with suppress(ValueError, RecursionError):
         found = json.loads(text[text.index("{") : text.rindex("}") + 1], strict=False)
-        return found.get("score"), found.get("reasoning")
+        return found.get("score", found.get("scores")), found.get("reasoning")
     with suppress(ValueError, RecursionError):
         return json.loads(text.strip("`").removeprefix("json")), None
     with suppress(ValueError, RecursionError):
-        (listed,) = set(_SCORE_LIST.findall(text))
+        (listed,) = {*_SCORE_LIST.findall(text), *re.findall(r"\n(\[[^\[\]]*\])\Z", text)}
         return json.loads(listed), text
     return None, None
 
 
-def _jpeg(data: bytes, sized_like: bytes) -> bytes:
-    return encode(decode(data).resize(decode(sized_like).size, Image.Resampling.BICUBIC), "JPEG")
+def _sized(data: bytes, like: bytes | None = None) -> Image.Image:
+    """To the size of another picture, or else to the scripts' area in its own shape, with their rounding."""
+    image = decode(data)
+    width = math.sqrt(_AREA * (ratio := image.width / image.height))
+    size = decode(like).size if like else (max(int(width), 1), max(int(width / ratio), 1))
+    return image.resize(size, Image.Resampling.BICUBIC)
+
+
+def _jpeg(*files: bytes) -> bytes:
+    return encode(_sized(*files), "JPEG")
+
+
+def _png(*files: bytes) -> bytes:
+    return encode(_sized(*files), compress_level=1)
 
 
 def _words_digest(texts: Sequence[str]) -> str:

@@ -17,6 +17,7 @@ from editval.model.verdicts import Verdict
 from editval.support.errors import InputError
 from editval.vocabulary.edit_types import EDIT_TYPES
 
+ONE_WORD = {"temperature": 0, "max_tokens": 16, "logprobs": True, "top_logprobs": 20}
 _LONGEST_SIDE = 768
 #: The confidence of a stated answer that the model found the less likely of the two.
 _BARELY = 0.501
@@ -42,23 +43,25 @@ class YesNo(VlmProtocol):
     summary = "a vision-language model answers yes or no"
 
     def __init__(self, options: ModelOptions, version: int) -> None:
-        super().__init__(options, version, temperature=0, max_tokens=16, logprobs=True, top_logprobs=20)
+        super().__init__(options, version, **ONE_WORD)
 
+    @property
     def info(self) -> ProtocolInfo:
         # The local judge's agreement with people says nothing of this model's, so no type counts as validated.
         models = {self.options.model: f"question {self.version}"}
-        return super().info().model_copy(update={"models": models, "unvalidated_types": list(EDIT_TYPES)})
+        return super().info.model_copy(update={"models": models, "unvalidated_types": list(EDIT_TYPES)})
 
     def read_wording(self) -> str:
         if self.options.rubric is not None:
             raise InputError("--rubric is the wording of a graded protocol; add --protocol viescore or imgedit")
-        return _wording("", 1)
+        return wording("", 1)
 
     def questions(self, case: Case) -> list[Question]:
         digests = (*case.digests.sources, case.digests.edited)
-        text = _wording(case.instruction, len(case.digests.sources))
+        text = wording(case.instruction, len(case.digests.sources))
         pictures = [Shown(small_jpeg, (digest,)) for digest in digests]
-        return [Question((self.version, text, *digests), text, pictures, self.parameters, read, pictures_first=True)]
+        identity, choices = (self.version, text, *digests), ("yes", "no")
+        return [Question(identity, text, pictures, self.parameters, read, pictures_first=True, choices=choices)]
 
     def verdict(self, answers: Sequence[Answer]) -> Verdict:
         ((yes, confidence),) = answers
@@ -81,7 +84,7 @@ def read(reply: Reply) -> Answer:
         return Answer(word == "yes", None)
 
 
-def _wording(instruction: str, sources: int) -> str:
+def wording(instruction: str, sources: int) -> str:
     given, last, made_of = "image is an original photo", "second", "it"
     if sources > 1:
         given, last, made_of = f"{sources} images are originals", "last", "them"

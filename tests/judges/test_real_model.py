@@ -1,4 +1,4 @@
-"""A real, small model behind a chat endpoint, answering freely. It grades badly; what it says must arrive as said."""
+"""A real, small model, at a chat endpoint and in this process. It grades badly; what it says must arrive as said."""
 
 import json
 import math
@@ -6,14 +6,16 @@ import math
 import pytest
 from samples import BLUE, edited, photo
 
+from editval.judges.vlm import ModelOptions, vlm_judge
+
 FORMAT = 'from 0 to 10. Reply in JSON, like {"score": [5, 5]}.'
 
 
 @pytest.fixture(scope="module")
-def model():
-    from small_vlm import SmallVlm
+def model(tmp_path_factory):
+    from small_vlm import SmallVlm, save_small
 
-    return SmallVlm(most_tokens=18)
+    return SmallVlm(save_small(tmp_path_factory.mktemp("small")), most_tokens=18)
 
 
 @pytest.fixture
@@ -33,7 +35,7 @@ def judged(trial, model):
     return judge
 
 
-def test_yes_or_no(judged):
+def test_yes_or_no(judged, trial, model):
     row, (reply,) = judged()
     likeliest = reply["logprobs"]["content"][0]["top_logprobs"]
     yes, no = (
@@ -43,6 +45,23 @@ def test_yes_or_no(judged):
     assert row.applied == reply["message"]["content"].strip().startswith("Yes")
     assert row.p_applied == pytest.approx(yes / (yes + no), abs=1e-3)
     assert row.asked["snapshot"].startswith("HuggingFaceTB/SmolVLM-256M-Instruct@")
+    (here,) = trial.score(None, judge_url=None, judge_model=str(model.folder)).rows
+    assert here.p_applied == pytest.approx(row.p_applied, abs=0.01)
+
+
+def test_a_rating(judged, trial, model, caplog):
+    """After "Assistant:" this model writes a space, and only then a digit."""
+    row, _ = judged("rating")
+    (here,) = trial.score(None, judge_url=None, judge_model=str(model.folder), protocol="rating").rows
+    assert here.metrics == pytest.approx(row.metrics, abs=0.05)
+    assert not here.metrics["rating"].is_integer()
+    assert "unlikely" not in caplog.text
+
+
+def test_a_model_on_the_hub_is_known_by_its_commit():
+    from small_vlm import NAME, REVISION
+
+    assert vlm_judge("standard", ModelOptions(f"{NAME}@{REVISION}", device="cpu")).info.models == {NAME: REVISION}
 
 
 def test_viescore(judged):
