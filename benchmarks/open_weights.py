@@ -63,7 +63,7 @@ def workload(count: int) -> Iterator[tuple[str, Image.Image, list[Image.Image]]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
-    parser.add_argument("--edits", type=int, default=2)
+    parser.add_argument("--edits", type=int, default=1)
     parser.add_argument("--cpu-time", action="store_true", help="Count CPU seconds, for a machine that is not idle.")
     arguments = parser.parse_args()
     clock = time.process_time if arguments.cpu_time else time.perf_counter

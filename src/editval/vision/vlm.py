@@ -50,6 +50,8 @@ class Vlm:
     ) -> None:
         self._device = pick_device(device)
         self.device = str(self._device)
+        download = "" if model.folder else ". Its first use downloads it"
+        log.info(f"Loading {model.name} in {precision} on {self.device}{download}.")
         with process.quiet_loading():
             self._processor, loaded = _load(model, getattr(torch, precision), remote_code)
             self._model = (_adapted(loaded, lora) if lora else loaded).eval()
@@ -156,19 +158,20 @@ class Vlm:
             heads.append(_Part(text[:cut], pictures[:-1]))
             tails.append(_Part(text[cut:], pictures[-1:]))
         distinct = list(dict.fromkeys(heads))
-        if self._heads is None or self._heads.parts != distinct:
-            self._heads = None
+        if (read := self._heads) is None or read.parts != distinct:
+            read = self._heads = None  # their memory is needed
             inputs = self._inputs(distinct)
             inputs["position_ids"] = self._positions(inputs)
             cache = self._model.base_model(**inputs, use_cache=True).cache
-            self._heads = _Heads(distinct, {k: inputs[k] for k in (*_PER_TOKEN, "position_ids") if k in inputs}, cache)
+            per_token = {name: inputs[name] for name in (*_PER_TOKEN, "position_ids") if name in inputs}
+            read = self._heads = _Heads(distinct, per_token, cache)
         rows = torch.tensor([distinct.index(head) for head in heads], device=self._device)
-        before = {name: values.index_select(-2, rows) for name, values in self._heads.inputs.items()}
+        before = {name: values.index_select(-2, rows) for name, values in read.inputs.items()}
         inputs = self._inputs(tails, at_start=False)
         reached = before["position_ids"].reshape(-1, *before["input_ids"].shape).amax((0, 2))
         inputs["position_ids"] = self._positions(inputs) + reached[:, None] + 1
         inputs |= {name: torch.cat([values, inputs[name]], dim=-1) for name, values in before.items()}
-        inputs["cache"] = copy.deepcopy(self._heads.cache)
+        inputs["cache"] = copy.deepcopy(read.cache)
         inputs["cache"].batch_select_indices(rows)
         return inputs
 

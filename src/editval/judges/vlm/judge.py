@@ -51,7 +51,7 @@ class VlmJudge(BuiltInJudge):
     """Replies that answer are stored and never paid for twice. The others are errors, and are asked for again."""
 
     def __init__(self, protocol: VlmProtocol) -> None:
-        self._protocol, self._model, self._name = protocol, model_of(protocol.options), protocol.options.model
+        self._protocol, self._model, self._name = protocol, model_of(protocol.options), protocol.options.model_name
         protocol.wording = protocol.read_wording()
         info = protocol.info.model_copy(update={"fingerprint": digest_json(protocol.wording)})
         self.info = self._model.described(info)

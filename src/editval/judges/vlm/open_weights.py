@@ -70,7 +70,9 @@ class OpenWeights:
                 f"{self.model.name} is unlikely to start its reply with any of {', '.join(job.choices)}, so their "
                 "probabilities may mean little. A model that reasons first is better asked to write its grades."
             )
-        parameters = {} if job.choices else {"max_tokens": job.max_tokens, "temperature": job.temperature}
+        parameters = (
+            {"logprobs": True} if job.choices else {"max_tokens": job.max_tokens, "temperature": job.temperature}
+        )
         reply = Reply.of(said.text, said.cut_off, said.logprobs, parameters)
         try:
             question.read(reply)

@@ -51,6 +51,11 @@ class ModelOptions:
         if not 0 <= (self.temperature or 0) <= _MAX_TEMPERATURE:
             raise InputError(f"--judge-temperature must be from 0 to {_MAX_TEMPERATURE}, not {self.temperature}")
 
+    @property
+    def model_name(self) -> str:
+        """A folder's place is no part of what a run says of it."""
+        return Path(self.model).resolve().name if self.url is None and Path(self.model).is_dir() else self.model
+
 
 class Shown(NamedTuple):
     """A picture of a question. `prepare` makes a PNG, JPEG or WebP file out of the files that have these digests."""

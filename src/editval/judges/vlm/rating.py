@@ -57,7 +57,7 @@ class Rating(VlmProtocol):
 
     def verdict(self, answers: Sequence[Answer]) -> Verdict:
         ((stated, probabilities),) = answers
-        reason = f"{self.options.model} rated it {stated}"
+        reason = f"{self.options.model_name} rated it {stated}"
         if not probabilities:
             warning = "the server gave no probabilities, so the written score stands for the expected one"
             return Verdict(None, None, f"{reason}, with no probability", metrics={"rating": stated}, warning=warning)

@@ -65,9 +65,8 @@ class YesNo(VlmProtocol):
 
     def verdict(self, answers: Sequence[Answer]) -> Verdict:
         ((yes, confidence),) = answers
-        reason = (
-            f"{self.options.model} answered {'yes' if yes else 'no'}{'' if confidence else ', with no probability'}"
-        )
+        reason = f"{self.options.model_name} answered {'yes' if yes else 'no'}"
+        reason += "" if confidence else ", with no probability"
         return Verdict(yes, confidence or 1.0, reason, unvalidated=True)
 
 
