@@ -181,6 +181,7 @@ def test_a_short_context_gets_the_room_that_it_has(trial, refusal, default, limi
         {"choices": [{"error": {"code": 429}, "finish_reason": "error"}]},
         [{"error": {"status": "RESOURCE_EXHAUSTED"}}],
         {"error": "Too many requests"},
+        {"code": 1302, "msg": "Rate limit reached", "choices": None},
     ],
 )
 def test_a_rate_limit_inside_a_successful_reply_is_waited_out(trial, pauses, body):

@@ -200,13 +200,19 @@ def _send(client: httpx2.Client, request: httpx2.Request, max_bytes: int) -> htt
 
 def _hidden_status(response: httpx2.Response) -> int:
     """Gateways answer 200 before they know how the request ends, and then put the error in the body."""
-    match _json(response):
-        case {"choices": [{"error": dict(error)}]} | {"error": error} | ({"object": "error"} as error) if error:
-            code = str(error.get("code")) if isinstance(error, dict) else ""
-            if re.fullmatch(r"[45]\d\d", code):
-                return int(code)
-            return _TOO_MANY_REQUESTS if _RATE_LIMIT.search(str(error)) else _BAD_REQUEST
-    return response.status_code
+    match said := _json(response):
+        case {"choices": [{"error": dict(error)}]} if error:
+            said = {"error": error}
+        case {"choices": [_, *_]} | {"data": [_, *_]}:
+            return response.status_code
+    if not isinstance(said, dict):
+        return response.status_code
+    labels = said["error"] if isinstance(said.get("error"), dict) else said
+    if re.fullmatch(r"[45]\d\d", code := str(labels.get("code"))):
+        return int(code)
+    if _RATE_LIMIT.search(response.text):
+        return _TOO_MANY_REQUESTS
+    return _BAD_REQUEST if said.get("error") else response.status_code
 
 
 def _json(response: httpx2.Response) -> Any:
