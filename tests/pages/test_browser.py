@@ -31,8 +31,8 @@ def names(page, section="#view-automatic .ranked"):
 
 def test_both_leaderboards_have_the_published_columns_and_methods(visit):
     page = visit()
-    for view in ("#view-automatic", "#view-human"):
-        assert page.locator(f"{view} thead th").all_inner_texts() == ["Method", *COLUMNS, "Average"]
+    for view, more in (("#view-automatic", ["Mean of 5 shared types"]), ("#view-human", [])):
+        assert page.locator(f"{view} .leaderboard thead th").all_inner_texts() == ["Method", *COLUMNS, "Average", *more]
         assert len(names(page, f"{view} .quoted")) == 8
         expect(page.locator(f"{view} .quoted")).to_contain_text("Basu et al. (2023)")
         expect(page.locator(f"{view} .quoted [data-rank]")).to_have_count(0)
@@ -43,7 +43,7 @@ def test_both_leaderboards_have_the_published_columns_and_methods(visit):
 
 def test_sorting_keeps_sections_apart_and_gaps_last(visit):
     page = visit()
-    assert names(page) == ["model-10", "model-9", MARKUP]
+    assert names(page) == ["model-10", MARKUP, "model-9"]
     size = page.locator("#view-automatic").get_by_role("button", name="Size")
     size.click()
     assert names(page) == ["model-9", "model-10", MARKUP]
@@ -60,11 +60,11 @@ def test_sorting_keeps_sections_apart_and_gaps_last(visit):
 def test_the_chosen_table_is_in_the_address_with_its_own_gaps(visit):
     page = visit()
     shown, gaps = page.locator("#automatic .view:visible"), page.locator(".gaps:visible")
-    expect(gaps).to_contain_text("Applied (Average of six types)")
+    expect(gaps).to_contain_text("Applied (Mean of 5 shared types)")
     for label, words, measure in (
         ("All types", "Unvalidated", "Applied ("),
         ("Preservation", "acme/dino", None),
-        ("Clean success", "both preserved", "Clean success (Average of six types)"),
+        ("Clean success", "both preserved", "Clean success (Mean of 5 shared types)"),
     ):
         page.locator("#automatic").get_by_label(label, exact=True).check()
         expect(shown).to_contain_text(words)
@@ -112,12 +112,12 @@ def test_twelve_long_names_on_a_phone(visit, tmp_path):
     page = visit(base=f"{folder.as_uri()}/", viewport={"width": 390, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     focused = f"() => ({_IS_UNCOVERED})(document.activeElement)"
-    page.locator("#view-automatic .scroll").focus()
+    page.locator("#view-automatic > .scroll").focus()
     stops = 1 + 10 + len(long_names)
     for key in ["Tab"] * stops + ["Shift+Tab"] * (stops - 1):
         page.keyboard.press(key)
         page.wait_for_function(focused, timeout=5000)
-    page.locator("#view-automatic tr").last.evaluate("row => row.scrollIntoView({block: 'center'})")
+    page.locator("#view-automatic .leaderboard tr").last.evaluate("row => row.scrollIntoView({block: 'center'})")
     page.wait_for_function(f"() => ({_IS_UNCOVERED})(document.querySelector('#view-automatic thead button'))")
 
     badges = page.locator(".badge").evaluate_all("all => all.map(b => b.getBoundingClientRect()).map(b => [b.x, b.y])")
@@ -130,7 +130,7 @@ def test_by_keyboard_alone(visit):
     for key in ("Tab", "Enter", "Tab", "ArrowRight"):  # the skip link, then the switch
         page.keyboard.press(key)
     expect(page.locator("#view-automatic-all-types")).to_be_visible()
-    for key in ("Tab", "Tab", "Enter", "Enter"):  # the table, then its first column, sorted twice
+    for key in ("Tab", "Tab", "Tab", "Enter", "Enter"):  # the verdict's link, the table, its first column, twice
         page.keyboard.press(key)
     assert names(page, "#view-automatic-all-types .ranked") == ["model-10", "model-9", MARKUP]
     expect(page.locator("#view-automatic-all-types th").first).to_have_attribute("aria-sort", "descending")
@@ -163,18 +163,32 @@ _LOWEST_CONTRAST = """() => {
 }"""
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(340, "dark"), (390, "light"), (1280, "dark"), (1280, "light")])
+@pytest.mark.parametrize(("width", "scheme"), [(320, "dark"), (390, "light"), (1280, "dark"), (1280, "light")])
 def test_fits_the_screen_with_readable_contrast(visit, width, scheme):
     page = visit(viewport={"width": width, "height": 800}, color_scheme=scheme)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    expect(page.locator("nav a").last).to_be_in_viewport(ratio=1)
     expect(page.locator("#view-automatic .sideways")).to_be_visible(visible=width < 600)
     assert page.evaluate(_LOWEST_CONTRAST) >= 4.5
     red = int(page.evaluate("getComputedStyle(document.body).backgroundColor")[4:].split(",")[0])
     assert (red < 128) == (scheme == "dark")
 
 
+def test_three_clicks_lead_to_the_edits_that_one_method_loses_to_another(visit):
+    page = visit("#automatic?table=automatic-all-types")
+    view = page.locator("#view-automatic-all-types")
+    view.get_by_role("link", name="where each method loses").click()
+    view.get_by_text("Every pair").click()
+    link = view.locator(".duels").get_by_title("The edits on which model-10 beats model-9")
+    count = int(link.inner_text())
+    link.click()
+    expect(page.locator("#gallery-count")).to_contain_text(f"{count} of 29 edits")
+    expect(page.locator(".edit").first.locator(".output b")).to_have_text(["model-9", "model-10"])
+    expect(page.locator(".edit").first).to_be_in_viewport()
+
+
 def test_the_tables_need_no_script(visit):
-    assert names(visit(java_script_enabled=False)) == ["model-10", "model-9", MARKUP]
+    assert names(visit(java_script_enabled=False)) == ["model-10", MARKUP, "model-9"]
 
 
 def test_a_copy_under_a_subpath_of_a_server_has_every_file(visit, site, tmp_path):

@@ -61,9 +61,11 @@ def test_latex_is_escaped(awkward):
 
 
 def test_the_paper_has_a_line_a_method_with_the_best_in_bold(paper):
-    assert lines_of(paper, "paper") == [
-        r"bold & \textbf{1.00} & 0.25 & 0.25 & 0.500 & 2.00 \\",
-        r"theirs\ddag{} & 0.75 & \textbf{0.50} & 0.50 & 0.100 & 10.00 \\",
+    close = r"\rlap{\textsuperscript{\ensuremath{\approx}}}"
+    assert [line.replace(close, "") for line in lines_of(paper, "paper")] == [
+        r"bold & \textbf{1.00} & \underline{0.25} & 0.25 & 0.500 & 2.00 \\",
+        r"theirs\textsuperscript{\ddag{}} & \underline{0.75} & \textbf{0.50} & \underline{0.50} & \underline{0.100} & "
+        r"\underline{10.00} \\",
         r"careful & 0.50 & \textbf{0.50} & \textbf{1.00} & \textbf{0.040} & \textbf{25.00} \\",
     ]
     with_intervals = lines_of(paper, "paper-intervals")
@@ -76,7 +78,8 @@ def test_every_export_marks_a_submission_and_says_what_a_metric_is(paper):
     rows = {r["Method"]: r for r in table(paper, "overview")}
     assert [rows[name]["Submitted"] for name in ("bold", "theirs")] == ["no", "yes"]
     assert "L1: lower is better; compared with the source." in rows["bold"]["Notes"]
-    for name, words in (("automatic.md", "theirs‡"), ("automatic.tex", r"theirs\ddag"), ("paper.tex", r"theirs\ddag")):
+    raised = r"theirs\textsuperscript{\ddag"
+    for name, words in (("automatic.md", "theirs‡"), ("automatic.tex", raised), ("paper.tex", raised)):
         text = (paper / "tables" / name).read_text()
         assert words in text
         assert "Submitted: the results are as their authors gave them" in text

@@ -1,6 +1,7 @@
 """What the page says, where it could mislead."""
 
 import json
+import re
 from importlib import metadata
 
 import pytest
@@ -21,8 +22,10 @@ from pages.sites import opens_on, page_text, save_official, table
 from editval import report
 from editval.api.compare import compare
 from editval.api.submit import submit
+from editval.cli.tables import print_summary
 from editval.model.human import Exclusion, RatedItem, StudyRatings
-from editval.model.records import Citation, ProtocolInfo
+from editval.model.records import Citation, MetricInfo, ProtocolInfo
+from editval.store.runs import read_run
 from editval.store.submissions import Result, read_result, write_submission
 from editval.vocabulary.edit_types import PUBLISHED_TYPES
 
@@ -59,10 +62,9 @@ def test_a_run_of_some_types_opens_ranked_beside_a_full_submission(tmp_path):
     edits = edit_list([*PUBLISHED_TYPES, "color"], photos=2)
     submit(save_official(tmp_path / "full", random_rows("theirs", edits, 0.5)), tmp_path / "theirs.json")
     run = save_official(tmp_path / "run", random_rows("ours", edits[-4:], 1))
-    for runs, expected in (([], [("ours", "")]), ([tmp_path / "theirs.json"], [("ours", "1"), ("theirs", "2")])):
-        site = site_of(tmp_path, run, *runs)
-        assert opens_on(site)[0] == "automatic-all-types"
-        assert ranking(site, "automatic-all-types") == expected
+    assert opens_on(site_of(tmp_path, run))[0] == "automatic-all-types"
+    site = site_of(tmp_path, run, tmp_path / "theirs.json")
+    assert ranking(site) == ranking(site, "automatic-all-types") == [("ours", "1"), ("theirs", "2")]
 
 
 def test_each_tables_gap_is_the_one_that_it_ranks_by(tmp_path):
@@ -138,8 +140,14 @@ def test_the_paragraph_counts_what_each_method_ran_and_who_ran_it(tmp_path):
     [
         (OLD_RULES, "judged by editval {version} under the 2023 protocol, version 1."),
         (
-            ProtocolInfo(name="yes-no", version=1, judge="model:acme/vlm", settings={"precision": "bfloat16"}),
-            "judged by the open-weight model acme/vlm (precision bfloat16), which editval {version} asked",
+            ProtocolInfo(
+                name="yes-no",
+                version=1,
+                judge="model:acme/vlm",
+                models={"acme/vlm": "a" * 40},
+                settings={"precision": "bfloat16"},
+            ),
+            "judged by the open-weight model acme/vlm (precision bfloat16; revision aaaaaaa), which editval",
         ),
         (
             ProtocolInfo(name="standard", version=1, judge="endpoint:big", models={"big": "question 1"}),
@@ -185,3 +193,71 @@ def test_submitted_ratings_have_the_boards_names_a_mark_and_their_raters(tmp_pat
         "ours (north)",
         "ours (south)",
     ]
+
+
+def test_the_worst_editor_is_last_though_only_it_ran_every_category(tmp_path, capsys):
+    edits = table_list(["hats", "cats", "bats"], photos=30)
+
+    def rows(method, applied, lacking=""):
+        return [row(method, e, "missing" if e.category == lacking else int(e.image_id) < applied) for e in edits]
+
+    run = save_run(tmp_path / "run", rows("worst", 3) + rows("good", 27, "hats") + rows("best", 28, "cats"))
+    site = site_of(tmp_path, run)
+    assert ranking(site) == ranking(site, "overview") == [("best", "1"), ("good", "2"), ("worst", "3")]
+    assert page_text(site, r'verdict-line">(.*?)<a')[0] == (
+        "best ranks first of 3 in “Applied”, with 0.93 on 30 edits. It is significantly better than worst. "
+        "These edits cannot separate it from good."
+    )
+    assert "good − worst +0.80" in page_text(site, r'<figure class="card chart gaps">.*?<ul>(.*?)</ul>')[0]
+    print_summary(read_run(run).summary)
+    terminal = capsys.readouterr().out
+    assert re.findall(r"^(\d) +(\w+) +(\S+)", terminal, re.M)[0] == ("1", "best", "0.93")
+    names = ("index.html", "tables/automatic.csv", "tables/automatic.md", "tables/automatic.tex", "tables/paper.tex")
+    for text in (terminal, *((site / name).read_text() for name in names)):
+        assert re.search(r"Left out: hats \(.*cats \(", text)
+    assert r"best & \textbf{0.93}" in (site / "tables/paper.tex").read_text()
+    assert "on the 30 edits that they share" in paragraph(site)
+    fixed = site_of(tmp_path, run, methods=["worst", "best", "good"])
+    assert ranking(fixed) == ranking(fixed, "overview") == [("worst", "3"), ("best", "1"), ("good", "2")]
+
+
+def test_one_coverage_stands_in_the_terminal_and_the_paper(tmp_path, capsys):
+    edits = table_list(["hats", "cats"], photos=5)
+    rows = [row("a", e, "missing" if e.id in ("e0-0", "e0-1") else True, metrics={"l1": 0.1}) for e in edits]
+    run = save_run(tmp_path / "run", rows + random_rows("b", edits, 1), metrics=[L1])
+    print_summary(read_run(run).summary)
+    assert re.search(r"^2 +a .* 80% +100%", capsys.readouterr().out, re.M)
+    assert re.search(r"^a & .* & 80\\% \\\\$", (site_of(tmp_path, run) / "tables/paper.tex").read_text(), re.M)
+
+
+def test_a_category_that_the_judge_declines_is_named_and_counted_in_edits(tmp_path):
+    edits = table_list(["hats", "cats", "poems"])
+    rows = [row(name, e, "unsupported" if e.category == "poems" else True) for name in "ab" for e in edits]
+    site = site_of(tmp_path, save_run(tmp_path / "run", rows))
+    assert "Mean of all" not in (site / "index.html").read_text()
+    assert "poems" in table(site)[0]["Notes"]
+    assert "ruled on 67% of the edits; the others are left out, among them all of poems." in paragraph(site)
+
+
+def test_the_unvalidated_mark_follows_the_verdicts(tmp_path):
+    rows = [row("a", edit, True).model_copy(update={"unvalidated": edit.id == "e1-0"}) for edit in TABLE]
+    site = site_of(tmp_path, save_run(tmp_path / "run", rows))
+    assert [table(site)[0][f"{name} state"] for name in ("weather", "lettering")] == [
+        "complete",
+        "complete unvalidated",
+    ]
+    assert "not been validated on some or all of the edits in lettering" in paragraph(site)
+
+
+def test_a_judge_of_grades_only_shows_no_applied(tmp_path, capsys):
+    grade = MetricInfo(name="overall", title="overall", bounds=(0, 10), worst=0)
+    protocol = ProtocolInfo(name="custom", version=1, judge="custom:mine 4", grades=[grade], verdicts=False)
+    rows = [row(name, e, "scored", metrics={"overall": level}) for name, level in (("a", 3), ("b", 7)) for e in TABLE]
+    run = save_run(tmp_path / "run", rows, protocol=protocol)
+    site = site_of(tmp_path, run)
+    assert ranking(site) == [("b", "1"), ("a", "2")]
+    assert "graded by a custom judge, “mine 4”" in paragraph(site)
+    print_summary(read_run(run).summary)
+    (shown,) = page_text(site, r'<header id="top">(.*?)<section id="gallery"')
+    for text in (shown, capsys.readouterr().out, *(path.read_text() for path in (site / "tables").iterdir())):
+        assert "applied" not in text.lower()

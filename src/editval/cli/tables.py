@@ -13,11 +13,10 @@ from editval.pages.automatic import (
     SHARES,
     category_table,
     overview_table,
-    own_measure,
     preservation_table,
     settings_table,
 )
-from editval.pages.groups import Family, describe, groups_of
+from editval.pages.groups import Family, describe, groups_of, judged_by, own_measure
 from editval.pages.table import Cell, Row, Section, Table, in_sentence
 from editval.support.names import counted
 
@@ -25,9 +24,8 @@ _MAX_SETTINGS = 24
 
 
 def print_heading(console: Console, summary: Summary) -> None:
-    listed, protocol = summary.benchmark, summary.protocol
+    listed, judge = summary.benchmark, judged_by(summary.protocol)
     edits = f"{listed.edits} of " * (listed.edits < listed.total_edits) + counted(listed.total_edits, "edit")
-    judge = f"protocol {protocol.name} v{protocol.version}, judge {protocol.judge}"
     console.print(printable(f"{listed.name}: {edits} on {counted(listed.photos, 'photo')}; {judge}"))
 
 

@@ -8,7 +8,7 @@ from rich import box
 from rich.cells import cell_len
 
 from editval.cli.console import stdout
-from editval.pages.table import Table
+from editval.pages.table import Table, plain_marks
 
 #: How narrow a method's name, and other words, may be folded to leave room for figures.
 _NAME, _WORDS = 12, 24
@@ -48,18 +48,19 @@ def print_tables(*tables: Table) -> None:
     """Each section that has rows, and after the last table the footnotes and notes of them all, each once."""
     for table in tables:
         for section in (section for section in table.sections if section.rows):
-            names = [row.label for row in section.rows]
+            names = [row.label() for row in section.rows]
             labels = [_Column(table.corner, names, _NAME if table.corner == "Method" else _WORDS)]
             if any(row.rank for row in section.rows):
                 labels.insert(0, _Column("#", [str(row.rank or "–") for row in section.rows]))
             columns = []
             for column, *cells in zip(table.columns, *(row.cells for row in section.rows), strict=True):
-                heading = column.title + " (lower is better)" * (not column.higher_is_better)
+                heading = column.full_title + " (lower is better)" * (not column.higher_is_better)
                 in_words = all(cell.score is None for cell in cells)
                 columns.append(_Column(heading, list(map(str, cells)), _WORDS if in_words else None))
             _print(": ".join(filter(None, [table.label, section.title])), labels, columns)
             say(*filter(None, [section.note]))
-    notes = [note for table in tables for note in table.footnotes] + [note for table in tables for note in table.notes]
+    notes = [f"{plain_marks([mark])} {note}" for table in tables for mark, note in table.footnotes.items()]
+    notes += [note for table in tables for note in table.notes]
     say(*[""] * bool(notes), *dict.fromkeys(notes))
 
 

@@ -3,16 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
-from editval.model.summary import AVERAGE, OVERALL, SHARED, Measure, Summary
+from editval.model.summary import AVERAGE, OVERALL, SHARED, Measure
 from editval.pages import published
-from editval.pages.groups import Family, Group, describe
-from editval.pages.table import Column, Gaps, Section, Table, first_shown
+from editval.pages.gaps import gaps_in
+from editval.pages.groups import Family, Group, describe, own_measure
+from editval.pages.table import Cell, Column, Section, Table, first_shown
 from editval.stats.entries import unused
 
-#: Every pair is worked out for every table, so the page leaves larger fields to `editval compare`.
-_MAX_COMPARED = 20
 _READING = "Each cell has its 95% interval, clustered by photo, then the number of edits and the coverage."
 _APPLIED_BY_GRADE = "An edit counts as applied when the rubric's first criterion reaches the middle of its scale."
 _KINDS = ("grade", "success", "preservation", "metric")
@@ -23,7 +21,7 @@ SHARES = {
     "coverage": "Coverage is the share of the expected outputs that are usable images.",
     "judged": "Judged is the share of the outputs that the judge ruled on.",
 }
-_MEANINGS = {
+MEANINGS = {
     "p_applied": "Probability applied is the mean of the judge's probabilities; a missing output has 0.",
     "applied": "Applied is the share of edits made; a missing or unreadable output is a failure.",
     "clean": "Clean success is the share of edits applied with the subject and the rest both preserved.",
@@ -38,11 +36,6 @@ class Leaderboard:
     #: The table that the page opens on, and the one of every category that the heat map draws.
     shown: Table
     by_category: Table
-
-
-def own_measure(figures: Summary) -> str:
-    """The judge's last grade, else edits applied."""
-    return ["applied", *(name for name, measure in figures.measures.items() if measure.kind == "grade")][-1]
 
 
 def automatic_leaderboard(family: Family) -> Leaderboard:
@@ -71,19 +64,26 @@ def automatic_leaderboard(family: Family) -> Leaderboard:
 
 def _columns(family: Family, name: str, last: str) -> list[Column]:
     """The categories, then the averages with the one that ranks at the end. A lone category is its own mean."""
-    is_metric, base = family.measures[name].kind == "metric", family.column(name)
+    is_metric = family.measures[name].kind == "metric"
     listed = (category for own in family.summaries for category in (own.types if is_metric else own.judged_types))
     categories = family.grouping.in_order(listed) if len(family.grouping.categories) > 1 else []
-    averages = {average.key: average.title for group in family.groups[::-1] for average in group.design.averages}
-    return [base._replace(title=family.grouping.title(key), key=key, kind="category") for key in categories] + [
-        base._replace(title=averages[key], key=key, kind="average") for key in sorted(averages, key=last.__eq__)
+    averages = sorted({a.key: None for group in family.groups for a in group.design.averages}, key=last.__eq__)
+    return [family.column(name, key, "category") for key in categories] + [
+        family.column(name, key, "average") for key in averages
     ]
 
 
 def _ranking_key(group: Group, widest: bool) -> str:
-    """`widest` prefers the mean of all categories, unless that leaves out a method which the usual average ranks."""
-    has_overall = any(average.key == OVERALL for average in group.design.averages)
-    if widest and has_overall and all(method.overall or not method.average for method in group.methods.values()):
+    """`widest` prefers the mean of all categories, if each method that the usual average ranks has all their edits."""
+    sizes = {
+        method.overall and method.overall.n for method in group.methods.values() if method.overall or method.average
+    }
+    if (
+        widest
+        and any(average.key == OVERALL for average in group.design.averages)
+        and len(sizes) == 1
+        and None not in sizes
+    ):
         return OVERALL
     return group.design.ranked_by
 
@@ -92,15 +92,20 @@ def category_table(family: Family, name: str, file: str = "automatic", *, widest
     groups = [group for group in family.groups if name in group.figures.measures]
     columns = _columns(family, name, _ranking_key(groups[0], widest))
     sections = [_ranked(group, columns, _ranking_key(group, widest)) for group in groups]
+    sections += family.quoted_sections(columns)
     caption = " ".join([*_meanings(family, [name]), _READING])
     return Table(file, family.measures[name].title, caption, columns, sections, columns[-1], family.notes)
 
 
 def _six_types(family: Family) -> Table:
-    columns = published.COLUMNS
-    sections = [_ranked(group, columns, AVERAGE) for group in family.groups]
+    shared = any(group.design.shared for group in family.groups)
+    columns = published.COLUMNS + [family.column("applied", SHARED, "average")] * shared
+    sections = [_ranked(group, columns, SHARED if group.design.shared else AVERAGE) for group in family.groups]
+    sections += family.quoted_sections(columns)
     sections.append(published.quoted_section(published.AUTOMATIC, "They come from other rules and other outputs"))
-    caption = f"{_MEANINGS['applied']} Average is the plain mean, and needs all six. {_READING}"
+    for row in sections[-1].rows:
+        row.cells += [Cell()] * shared
+    caption = f"{MEANINGS['applied']} Average is the plain mean, and needs all six. {_READING}"
     return Table("automatic", "Six types", caption, columns, sections, columns[-1], family.notes)
 
 
@@ -116,12 +121,12 @@ def _ranked(group: Group, columns: list[Column], key: str) -> Section:
         noun = group.figures.benchmark.grouping.noun
         notes.append(f"Not ranked: “{ranking.title}” needs a score in every {noun} of it, and no method has that.")
     section = _section(group, columns, *notes)
-    section.order_by(columns, ranking)
-    section.gaps = _gaps(section, group, ranking.measure, key)
+    section.order_by(columns, ranking, fixed=group.figures.fixed_order)
+    section.gaps = gaps_in(section, group, ranking)
     return section
 
 
-def overview_table(family: Family, average: str = "", shares: Sequence[str] = ()) -> Table:
+def overview_table(family: Family, average: str = "", shares: Sequence[str] = (), *, tested: bool = True) -> Table:
     """A line for each method and a column for each measure, under an average or the one that ranks."""
     measures, rankings = family.measures, [figures.measure for figures in family.summaries]
     details = _DETAILS.difference(rankings)
@@ -138,7 +143,8 @@ def overview_table(family: Family, average: str = "", shares: Sequence[str] = ()
         sections.append(section := _section(group, columns, *notes))
         for row in () if average else section.rows:
             row.rank = group.methods[row.name].rank
-        section.gaps = _gaps(section, group, ranking, group.design.ranked_by)
+        section.gaps = gaps_in(section, group, family.column(ranking)) if tested else None
+    sections += family.quoted_sections(columns)
     caption = _meanings(family, names) + [SHARES[share] for share in shares]
     if any(len(method.variants) > 1 for group in family.groups for method in group.methods.values()):
         caption.append("A method with several settings or seeds has their mean.")
@@ -158,9 +164,9 @@ def preservation_table(family: Family) -> Iterator[Table]:
         f"that keep both. DINO similarity is of the whole image, by {' or '.join(checkpoints)}."
     )
     sections = [_section(group, columns) for group in groups]
-    for section in sections:
+    for section, group in zip(sections, groups, strict=True):
         section.kind = "unranked" if section.kind == "ranked" else section.kind
-        section.order_by(columns, columns[-1])
+        section.order_by(columns, columns[-1], fixed=group.figures.fixed_order)
     yield Table("preservation", "Preservation", caption, columns, sections, columns[-1], family.notes)
 
 
@@ -177,9 +183,10 @@ def settings_table(family: Family, name: str, *, best_first: bool = True) -> Ite
     for section in sections if best_first else ():
         section.order_by(columns, own[-1])
     if sections:
-        mean = "A method's score is the mean of its settings, never their best; --each-setting ranks each by itself."
+        mean = "A method's score is the mean of its settings, never their best."
+        notes = [*family.notes, "--each-setting ranks each setting by itself."] if best_first else []
         caption = " ".join([*_meanings(family, [name]), mean, _READING])
-        yield Table("settings", "Settings", caption, columns, sections, own[-1], family.notes, "Setting")
+        yield Table("settings", "Settings", caption, columns, sections, own[-1], notes, "Setting")
 
 
 def _meanings(family: Family, names: list[str]) -> list[str]:
@@ -190,8 +197,8 @@ def _meanings(family: Family, names: list[str]) -> list[str]:
             yield f"{measure.title} is graded from {measure.bounds[0]:g} to {measure.bounds[1]:g}."
         elif measure.kind == "metric":
             yield describe(measure)
-        elif name in _MEANINGS:
-            yield _MEANINGS[name]
+        elif name in MEANINGS:
+            yield MEANINGS[name]
 
     kinds = {family.measures[name].kind for name in names}
     said = family.said_by_each(lambda s: [text for n in names if n in s.measures for text in meaning(n, s.measures[n])])
@@ -199,28 +206,3 @@ def _meanings(family: Family, names: list[str]) -> list[str]:
     return said + [_APPLIED_BY_GRADE] * (
         "success" in kinds and family.summaries[0].protocol.published_rubric is not None
     )
-
-
-def _gaps(section: Section, group: Group, measure_name: str, average: str) -> Gaps | None:
-    """Each method against the next. They are corrected for every pair, since the ranking was not known beforehand."""
-    names = [row.name for row in section.rows if row.rank]
-    if len(names) < 2 or group.board is None:
-        return None
-    measure = group.figures.measures[measure_name]
-    if len(names) > _MAX_COMPARED:
-        return Gaps(measure.title, 0, [])
-    comparison = group.board.compare(names, measure_name, shared=average == SHARED)
-    by_names = {(pair.first, pair.second): pair for pair in comparison.pairs}
-    pairs = []
-    for first, second in pairwise(names):
-        pair = by_names[first, second]
-        # The mean of a single category is that category, and preservation has only one mean.
-        if gap := pair.differences.get(average) or pair.leading:
-            partly = ", on the edits that both have" * (not pair.same_edits)
-            pairs.append((first, second, gap._replace(words=gap.words + partly)))
-    if not pairs:
-        return None
-    ends = [abs(end) for _, _, gap in pairs for end in (gap.low, gap.high, gap.difference) if end]
-    reach = 1 if measure.kind == "success" else max(ends, default=1)
-    scope = pairs[0][2].title if pairs[0][2].is_average else "All edits"
-    return Gaps(f"{measure.title} ({scope})", comparison.comparisons, pairs, reach, group.decimals[measure_name])

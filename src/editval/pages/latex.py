@@ -3,10 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import groupby
 
 from editval.pages.exports import one_line
 from editval.pages.table import Cell, Column, Row, Table
 
+#: Fifty rows and their rules still fit one page at a readable size.
+_LINES_A_PAGE = 56
+#: More columns than this stand closer together.
+_FEW_COLUMNS = 8
 _ESCAPES = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -19,6 +24,12 @@ _ESCAPES = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "†": r"\dag{}",
     "‡": r"\ddag{}",
     "§": r"\S{}",
+    "¶": r"\P{}",
+    "≈": r"\ensuremath{\approx}",
+    "∘": r"\ensuremath{\circ}",
+    "±": r"\ensuremath{\pm}",
+    "×": r"\ensuremath{\times}",
+    "’": "'",
     "…": r"\dots{}",
     "–": "--",
     "-": "-{}",  # before another, with which it would make a dash
@@ -42,28 +53,59 @@ _CHARACTER_MACRO = (
 
 
 def as_latex(table: Table) -> str:
-    """It is scaled down if it is wider than the page. The notes are for the author, so they are comments."""
-    width, judged = len(table.columns) + 1, table.partly_judged
-    lines = [r"\toprule", " & ".join([table.corner, *map(_heading, table.columns)]) + r" \\"]
+    """One float, or several that continue it. The notes are for the author, so they are comments."""
+    pages: list[list[str]] = [[]]
+    judged = table.partly_judged
     for section in table.sections:
-        title = rf"\multicolumn{{{width}}}{{l}}{{\emph{{{latex_text(section.title)}}}}} \\"
-        lines += [r"\midrule", *[title] * bool(section.title)]
-        lines += [line for row in section.rows for line in _lines(row, judged)]
-    notes = [f"{section.title}. {section.note}" for section in table.sections if section.note]
+        title = rf"\multicolumn{{{len(table.columns) + 1}}}{{l}}{{\emph{{{latex_text(section.title)}}}}} \\"
+        for row in section.rows:
+            lines = list(_lines(row, judged))
+            if len(pages[-1]) + len(lines) > _LINES_A_PAGE:
+                pages.append([])
+            pages[-1] += [r"\midrule", *[title] * bool(section.title)] * (
+                row is section.rows[0] or not pages[-1]
+            ) + lines
+    notes = [f"{section.title}. {section.note}".removeprefix(". ") for section in table.sections if section.note]
+    caption = [latex_text(" ".join([table.caption, *notes]))]
+    caption += [_raised([mark]) + r"\," + latex_text(note) for mark, note in table.footnotes.items()]
+    name = re.sub(r"[^a-zA-Z0-9_]+", "-", table.name)
+    first = rf"\caption[{latex_text(table.name)}]{{{' '.join(caption)}}}\label{{tab:editval-{name}}}"
+    captions = [first, *[r"\addtocounter{table}{-1}\caption[]{(continued)}"] * (len(pages) - 1)]
+    comments = [*table.comments, *table.notes, r"Needs \usepackage{booktabs,graphicx}."]
+    floats = (_float(table, own, page) for own, page in zip(captions, pages, strict=True))
+    return "".join(f"% {one_line(comment)}\n" for comment in comments) + "".join(floats)
+
+
+def _float(table: Table, caption: str, lines: list[str]) -> str:
+    """The figures are scaled down to the page's width, and to the height that the caption leaves."""
     body = [
         r"\centering",
-        rf"\caption[{latex_text(table.name)}]{{{latex_text(' '.join([table.caption, *notes, *table.footnotes]))}}}",
-        rf"\label{{tab:editval-{table.name}}}",
-        r"\smallskip",
+        rf"\setbox0\vbox{{{caption}\medskip}}",
+        r"\edef\editvalroom{\the\dimexpr\textheight-\ht0-\dp0-\baselineskip\relax}\unvbox0",
+        r"\resizebox*{!}{\ifdim\totalheight>\editvalroom\editvalroom\else\totalheight\fi}{%",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        *[r"\setlength{\tabcolsep}{5pt}%"] * (len(table.columns) > _FEW_COLUMNS),
         rf"\begin{{tabular}}{{l{'c' * len(table.columns)}}}",
+        r"\toprule",
+        *_head(table),
         *lines,
         r"\bottomrule",
-        r"\end{tabular}}",
+        r"\end{tabular}}}",
     ]
     macros = [_CHARACTER_MACRO] * any(r"\editvalchar" in line for line in body)
-    comments = [f"% {one_line(note)}" for note in (*table.notes, r"Needs \usepackage{booktabs,graphicx}.")]
-    return "\n".join([*comments, r"\begin{table*}[t]", *macros, *body, r"\end{table*}", ""])
+    return "\n".join([r"\begin{table*}[tp]", *macros, *body, r"\end{table*}", ""])
+
+
+def _head(table: Table) -> Iterator[str]:
+    for level in range(max((len(column.over) for column in table.columns), default=0)):
+        cells, rules, start = [""], "", 2
+        for over, columns in groupby(column.over[: level + 1] for column in table.columns):
+            title, span = "".join(over[level:]), len(list(columns))
+            cells.append(rf"\multicolumn{{{span}}}{{c}}{{{latex_text(title)}}}")
+            rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}" * bool(title)
+            start += span
+        yield " & ".join(cells) + rf" \\ {rules}"
+    yield " & ".join([latex_text(table.corner), *map(_heading, table.columns)]) + r" \\"
 
 
 def latex_text(text: str) -> str:
@@ -87,12 +129,20 @@ def _heading(column: Column) -> str:
 def _lines(row: Row, judged: bool) -> Iterator[str]:
     """Scores over their intervals and sizes, where they have them."""
     small = [[cell.brackets for cell in row.cells], [", ".join(cell.sizes(judged)) for cell in row.cells]]
-    lines = [[latex_text(row.label), *map(_score, row.cells)]]
+    lines = [[row.label(latex_text, _raised), *map(_score, row.cells)]]
     lines += [["", *(t and rf"{{\scriptsize {latex_text(t)}}}" for t in texts)] for texts in small if any(texts)]
     for cells in lines:
         yield " & ".join(cells) + (r" \\" if cells is lines[-1] else r" \\[-3pt]")
 
 
 def _score(cell: Cell) -> str:
+    """A mark takes no room, so that a column's figures stay in line."""
     text = latex_text(cell.text)
-    return (rf"\textbf{{{text}}}" if cell.bold else text) + latex_text(cell.marks)
+    text = {1: rf"\textbf{{{text}}}", 2: rf"\underline{{{text}}}"}.get(cell.place or 0, text)
+    if cell.spread is not None:
+        text += rf"{{\scriptsize\,{latex_text(cell.spread_text.replace(' ', ''))}}}"
+    return text + (rf"\rlap{{{_raised(cell.marks)}}}" if len(cell.marks) == 1 else _raised(cell.marks))
+
+
+def _raised(marks: list[str]) -> str:
+    return rf"\textsuperscript{{{latex_text(','.join(marks))}}}" if marks else ""

@@ -1,11 +1,12 @@
 """What was run, as a paragraph for a paper. It claims nothing that the board's runs do not show."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import metadata
 
-from editval.model.records import BenchmarkInfo, Citation
-from editval.pages.groups import SNAPSHOTS_DIFFER, board_snapshots, describe, groups_of
+from editval.model.records import BenchmarkInfo, Citation, ProtocolInfo
+from editval.pages.groups import SNAPSHOTS_DIFFER, Quote, board_snapshots, describe, groups_of
 from editval.pages.table import in_sentence
+from editval.pages.table import listed as listed
 from editval.stats.boards import Board, Entry
 from editval.stats.notes import percent
 from editval.support.names import counted, plural
@@ -20,26 +21,47 @@ _JUDGES = {
 }
 
 
-def methods_paragraph(board: Board) -> str:
+#: How each kind of result is introduced, and what must be said of it.
+_ORIGINS = {
+    "own": ("We evaluated", ""),
+    "imported": (
+        "We report imported results for",
+        "Their grades are those that the benchmark's own scripts wrote, from which we recomputed the means.",
+    ),
+    "submitted": (
+        "We report results submitted for",
+        "Submitted verdicts are as their authors gave them; we did not see those outputs or judge them again.",
+    ),
+}
+
+
+def methods_paragraph(board: Board, quotes: Sequence[Quote] = (), human: Iterable[str] = ()) -> str:
+    """`human` has the sentences on its studies."""
     entries = {entry.name: entry for entry in board.entries}
     shown = [entries[name] for name in board.figures.methods]
     editors = [entry for entry in shown if not entry.method.control] or shown
-    judge = map(redact_text, _judge(board))
-    return " ".join([*_who(board, editors), *judge, *_scores(board, editors), *_limits(board, editors)])
+    said = [*_who(board, editors), *map(redact_text, _judge(board)), *_scores(board, editors), *_limits(board, editors)]
+    sources: dict[tuple[str, str], list[str]] = {}
+    for quote in (quote for quote in quotes if quote.figures is board.figures):
+        sources.setdefault((quote.source.rstrip("."), quote.judge), []).append(quote.method)
+    for (source, judge), names in sources.items():
+        said.append(f"Figures for {listed(names)} are quoted from {source}, judged by {judge}.")
+    return " ".join([*said, *human, f"Statistics were computed with editval {metadata.version('editval')}."])
 
 
-def listed(names: Iterable[str]) -> str:
-    *head, last = list(names) or [""]
-    return f"{', '.join(head)} and {last}" if head else last
+def judge_name(protocol: ProtocolInfo) -> str:
+    """As a caption has it."""
+    kind, _, name = redact_text(protocol.judge).partition(":")
+    return "editval's local judge" if kind == "local" else "a custom function" if kind == "function" else name.strip()
 
 
-def _cited(what: str, citation: Citation | None) -> str:
+def cited(what: str, citation: Citation | None) -> str:
     return f"{what} ({citation.text})" if citation else what
 
 
 def list_name(benchmark: BenchmarkInfo) -> str:
     if benchmark.title or benchmark.citation:
-        return _cited(benchmark.title or benchmark.name, benchmark.citation)
+        return cited(benchmark.title or benchmark.name, benchmark.citation)
     kind = "in EditVal's format" if benchmark.grouping.noun == "type" else "of instructions"
     return f"{redact_text(benchmark.name)}, a custom list {kind}"
 
@@ -48,9 +70,9 @@ def _who(board: Board, editors: list[Entry]) -> Iterator[str]:
     """Methods with outputs for as many edits share a clause."""
     benchmark = board.manifest.benchmark
     name = list_name(benchmark)
-    for submitted, start in ((False, "We evaluated"), (True, "We report results submitted for")):
+    for origin, (start, caveat) in _ORIGINS.items():
         by_count: dict[int, list[Entry]] = {}
-        for entry in (entry for entry in editors if entry.result.submitted == submitted):
+        for entry in (entry for entry in editors if _origin(entry) == origin):
             by_count.setdefault(len(_edits_made(entry)), []).append(entry)
         if not by_count:
             continue
@@ -65,9 +87,12 @@ def _who(board: Board, editors: list[Entry]) -> Iterator[str]:
             yield f"{start} {clauses[0]} of {name}, with {photos.replace(' ', ' source ')}."
         else:
             yield f"{start} these methods on {name}: {'; '.join(clauses)}."
-        if submitted:
-            yield "Submitted verdicts are as their authors gave them; we did not see those outputs or judge them again."
+        yield from filter(None, [caveat])
         name = "the same list"
+
+
+def _origin(entry: Entry) -> str:
+    return "submitted" if entry.result.submitted else "imported" if entry.method.imported else "own"
 
 
 def _edits_made(entry: Entry) -> set[str]:
@@ -87,14 +112,18 @@ def _judge(board: Board) -> Iterator[str]:
     tool = f"editval {listed(versions)}".strip()
     kind, _, name = (part.strip() for part in protocol.judge.partition(":"))
     details = [f"{setting} {value}" for setting, value in protocol.settings.items()]
-    rules = _cited(protocol.description or f"the {protocol.name} protocol", protocol.citation)
-    if kind not in _JUDGES:
+    rules = cited(protocol.description or f"the {protocol.name} protocol", protocol.citation)
+    if all(entry.method.imported for entry in board.entries):
+        yield f"The scripts' judge was {name}, under {rules}."
+    elif kind not in _JUDGES:
         models = listed(f"{model} (revision {revision[:7]})" for model, revision in protocol.models.items())
         using = f", using {models}" if models else ""
         yield f"Outputs were judged by {tool} under {rules}, version {protocol.version}{using}."
     else:
         if (snapshots := board_snapshots(board)) not in ([], [name]):
             details.insert(0, f"which answered as {listed(snapshots)}")
+        for model, revision in protocol.models.items() if kind == "model" else ():
+            details.append(f"{model} at " * (model != name) + f"revision {revision[:7]}")
         if kind in ("function", "custom"):
             details += [f"code digest {protocol.fingerprint[:8]}"] if protocol.fingerprint else []
             how = f", which {tool} called"
@@ -120,48 +149,51 @@ def _scores(board: Board, editors: list[Entry]) -> Iterator[str]:
     else:
         yield "A score is the share of edits judged applied; missing and unreadable outputs count as failures."
     noun = figures.benchmark.grouping.noun
-    if any(cell.state == "not_run" for entry in editors for cell in figures.methods[entry.name].types.values()):
+    methods = [figures.methods[entry.name] for entry in editors]
+    if any(cell.state == "not_run" for method in methods if not method.shared for cell in method.types.values()):
         yield f"A method with no output at all in a {noun} has no score for it, and no mean over it."
     if "clean" in figures.measures:
         yield "A clean success is an applied edit that also preserves the subject and the rest of the image."
     yield from (describe(measure) for measure in figures.measures.values() if measure.kind == "metric")
-    if any(len(figures.methods[entry.name].variants) > 1 for entry in editors):
+    if any(len(method.variants) > 1 for method in methods):
         yield "Where a method has several settings or seeds, an edit's score is their mean."
     yield from _ranking(board)
     intervals = "Intervals are 95% Wilson intervals with a jackknife variance that leaves out one photo at a time"
     continuous = any(measure.kind != "success" for measure in figures.measures.values())
     yield intervals + "; those of measures other than shares rest on Student's t with that variance" * continuous + "."
-    yield f"Statistics were computed with editval {metadata.version('editval')}."
 
 
 def _ranking(board: Board) -> Iterator[str]:
     figures = board.figures
     measure, noun = figures.measures[figures.measure], figures.benchmark.grouping.noun
-    ways = []
-    for group in (group for group in groups_of(figures) if any(m.rank for m in group.methods.values())):
-        average = group.design.headline
-        if measure.kind == "preservation" or average.pooled or len(average.categories) < 2:
-            ways.append("the mean over the edits")
-        elif len(average.categories) < len(group.design.categories):
-            titles = listed(figures.benchmark.grouping.title(name).lower() for name in average.categories)
-            ways.append(f"the plain mean over {len(average.categories)} {plural(noun)} ({titles})")
-        else:
-            ways.append(f"the plain mean over the {counted(len(average.categories), noun)}")
     what = "edits applied" if figures.measure == "applied" else in_sentence(measure.title)
-    if ways:
-        yield f"Methods are ranked by {what}, as {' or '.join(dict.fromkeys(ways))}."
-    if len(ways) > 1:
-        yield "Methods that were scored on different selections of the edits are ranked apart."
+    groups = [group for group in groups_of(figures) if any(method.rank for method in group.methods.values())]
+    for group in groups:
+        average, shared = group.design.headline, group.design.shared
+        if measure.kind == "preservation" or average.pooled or len(average.categories) < 2:
+            way = "the mean over the edits"
+        elif len(average.categories) < len(figures.types):
+            titles = listed(figures.benchmark.grouping.title(name).lower() for name in average.categories)
+            way = f"the plain mean over {len(average.categories)} {plural(noun)} ({titles})"
+        else:
+            way = f"the plain mean over the {counted(len(average.categories), noun)}"
+        way += f", on the {counted(len(shared.edits), 'edit')} that they share" if shared else ""
+        yield f"{listed(group.methods) if groups[1:] else 'Methods'} are ranked by {what}, as {way}."
 
 
 def _limits(board: Board, editors: list[Entry]) -> Iterator[str]:
     figures, protocol = board.figures, board.manifest.protocol
     grouping, methods = figures.benchmark.grouping, [figures.methods[entry.name] for entry in editors]
-    rows = sum(sum(method.counts.values()) for method in methods)
-    if skipped := sum(method.counts["unsupported"] for method in methods):
+    rows = [row for entry in editors for row in entry.rows]
+    ruled = {row.id for row in rows if row.status in ("scored", "error")}
+    declined = [row for row in rows if row.status == "unsupported"]
+    if skipped := {row.id for row in declined} - ruled:
         whole = [grouping.title(name).lower() for name in figures.types if name not in figures.judged_types]
         among = f", among them all of {listed(whole)}" if whole and figures.judged_types else ""
-        yield f"The judge ruled on {percent(1 - skipped / rows)} of the edits; the others are left out{among}."
+        share = percent(1 - len(skipped) / len({row.id for row in rows}))
+        yield f"The judge ruled on {share} of the edits; the others are left out{among}."
+    if unsure := sum(row.id in ruled and bool(row.file or row.sha256) for row in declined):
+        yield f"The judge gave no verdict on {counted(unsure, 'output')} of edits that it supports; those are left out."
     if failed := sum(method.counts["error"] for method in methods):
         yield f"The judge failed on {counted(failed, 'output')}, and the figures that include them are incomplete."
     if len(board_snapshots(board)) > 1:

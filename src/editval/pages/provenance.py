@@ -4,6 +4,7 @@ import json
 
 from editval.pages.groups import describe
 from editval.stats.boards import Board, Entry, run_name
+from editval.stats.notes import some
 from editval.support.fingerprint import digest_json
 from editval.support.names import counted
 from editval.support.redact import public_generation, redact_text
@@ -49,6 +50,9 @@ def board_facts(board: Board) -> Facts:
 def method_facts(board: Board, entry: Entry) -> Facts:
     figures = board.figures.methods[entry.name]
     facts = [("Outputs", ", ".join(f"{count} {status}" for status, count in figures.counts.items() if count))]
+    if imported := entry.method.imported:
+        own = ", ".join(f"{title} {figure:.3f}" for title, figure in imported.script_figures.items())
+        facts += [("Imported from", some(imported.files)), ("Its scripts give", " ".join([own, *imported.notes]))]
     if figures.snapshots:
         facts.append(("Judged by", ", ".join(f"{name} ({count})" for name, count in figures.snapshots.items())))
     if others := dict.fromkeys(name for _, name in entry.repeats if name != entry.method.name):

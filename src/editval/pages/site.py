@@ -1,18 +1,21 @@
 """The report's folder: one page, its gallery, its tables and report.json."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from editval.pages import charts, exports, latex, provenance, published, thumbnails
 from editval.pages.automatic import automatic_leaderboard
 from editval.pages.gallery import gallery_script
-from editval.pages.groups import make_families, title_of
+from editval.pages.groups import Quote, judged_by, make_families, title_of
 from editval.pages.human import HumanBoard, human_tables
 from editval.pages.paper import paper_table
+from editval.pages.paper_part import Layout
 from editval.pages.paragraph import methods_paragraph
 from editval.pages.pictures import Pictures
 from editval.pages.table import Table, first_shown
@@ -24,7 +27,7 @@ from editval.store.guards import check_ownership, sole_writer
 from editval.support.events import Progress
 from editval.support.fingerprint import digest_bytes
 from editval.support.names import counted, plural
-from editval.support.redact import redact
+from editval.support.redact import redact, redact_text
 
 _FORMAT = {"format": "editval-report", "format_version": 1}
 _EXPORTS = {"csv": exports.as_csv, "md": exports.as_markdown, "tex": latex.as_latex}
@@ -35,19 +38,30 @@ _UNLISTED_TABLES = ("preservation", "clean-success", "settings", "human", "human
 _HARMLESS = {".git", ".nojekyll", "cname"}
 
 
+class Options(NamedTuple):
+    title: str
+    image_size: int
+    quotes: Sequence[Quote]
+    #: That of the table for a paper.
+    layout: Layout
+
+
 def write_site(
-    out: Path, boards: Sequence[Board], studies: Sequence[Study], title: str, image_size: int, progress: Progress
+    out: Path, boards: Sequence[Board], studies: Sequence[Study], options: Options, progress: Progress
 ) -> Path:
     """An earlier report in `out` is replaced, and whatever else was put beside it stays."""
     _earlier_report(out)
-    families, human_boards = make_families(boards), [HumanBoard(study) for study in studies]
+    families, human_boards = make_families(boards, options.quotes), [HumanBoard(study) for study in studies]
     leaderboards = [automatic_leaderboard(family) for family in families]
     automatic = [table for leaderboard in leaderboards for table in leaderboard.tables]
-    quoted = any(section.kind == "quoted" for table in automatic for section in table.sections)
-    human = human_tables(human_boards, quoting=quoted)
+    human = human_tables(human_boards, quoting=any(table.name.startswith("automatic-all") for table in automatic))
     tables = _exported(automatic + human, with_study=bool(studies))
-    for table in (paper_table(family, intervals=intervals) for family in families for intervals in (False, True)):
-        tables[f"tables/{table.name}.tex"] = latex.as_latex(table)
+    for family in families:
+        own = [board for board in boards if any(group.board is board for group in family.groups)]
+        for ending, intervals in (("", False), ("-intervals", True)):
+            table = paper_table(own, replace(options.layout, intervals=intervals), family.quotes)
+            table.name += family.suffix + ending
+            tables[f"tables/{table.name}.tex"] = latex.as_latex(table)
     figures = {
         "automatic": [_public_summary(board) for board in boards],
         "human": [board.figures.as_json() for board in human_boards],
@@ -58,10 +72,11 @@ def write_site(
         earlier = _earlier_report(out)
         if earlier is None:  # marked before anything else is written, so that an interrupted report can be finished
             atomic.write_json(out / "report.json", _FORMAT)
-        pictures = thumbnails.write_thumbnails(out, Pictures(boards), image_size, progress)
+        pictures = thumbnails.write_thumbnails(out, Pictures(boards), options.image_size, progress)
         files = {"gallery.js": gallery_script(boards, pictures), "citation.bib": _bibtex(boards), ".nojekyll": ""}
-        files["index.html"] = _render(
-            title=title,
+        files["index.html"] = render(
+            "index.html",
+            title=options.title,
             boards=boards,
             families=families,
             studies=studies,
@@ -76,6 +91,7 @@ def write_site(
                 for scatter in charts.scatters(board, "preserved", charts.success_measure(board))
             ],
             exports=tables,
+            paragraphs=[methods_paragraph(b, options.quotes) for b in boards],
             bibtex=files["citation.bib"],
             gallery_version=digest_bytes(files["gallery.js"].encode())[:12],
         )
@@ -125,7 +141,8 @@ def _remove_stale(out: Path, earlier: dict[str, Any], current: set[str]) -> None
             path.unlink(missing_ok=True)
 
 
-def _render(**context: Any) -> str:
+@cache
+def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("editval.pages"),
         autoescape=True,
@@ -136,14 +153,22 @@ def _render(**context: Any) -> str:
     environment.filters["percent"] = lambda share: f"{min(max(share, 0), 1) * 100:.1f}%"
     environment.filters |= {"counted": counted, "plural": plural, "share": percent}
     environment.globals["badge_spots"] = charts.badge_spots
+    return environment
+
+
+def render(template: str, **context: Any) -> str:
     assets = resources.files("editval.pages") / "assets"
-    return environment.get_template("index.html").render(
-        **context,
-        asset=lambda name: (assets / name).read_text(encoding="utf-8"),
-        version=metadata.version("editval"),
-        title_of=title_of,
-        counts=charts.counts,
-        methods_paragraph=methods_paragraph,
-        provenance=provenance,
-        published=published,
+    return (
+        _templates()
+        .get_template(template)
+        .render(
+            **context,
+            asset=lambda name: (assets / name).read_text(encoding="utf-8"),
+            version=metadata.version("editval"),
+            title_of=title_of,
+            judged_by=lambda protocol: redact_text(judged_by(protocol)),
+            counts=charts.counts,
+            provenance=provenance,
+            published=published,
+        )
     )

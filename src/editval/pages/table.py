@@ -1,8 +1,9 @@
 """The one table that the terminal, the page and every export draw, with its rounding, marks and footnotes."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Literal, NamedTuple, Self
 
 from editval.model.comparison import Gap
@@ -11,26 +12,37 @@ from editval.stats.notes import percent
 from editval.stats.ranking import rank
 from editval.support.names import counted
 
-SUBMITTED = "‡"
+SUBMITTED, IMPORTED = "‡", "¶"
 _NO_SCORE = {"not_run": "not run", "unsupported": "unsupported", "incomplete": "incomplete", "unrated": "not rated"}
 _MARKS = {
     "*": "Unvalidated: too few labelled examples to check the judge on such edits.",
     "†": "Incomplete: the judge failed on some outputs, so the figure is not ranked.",
     "§": "Provisional: some items still lack raters, so the figure may change.",
     SUBMITTED: "Submitted: the results are as their authors gave them, and could not be checked against images.",
+    IMPORTED: "Imported from the results of the benchmark's own scripts.",
 }
-_MOST_DECIMALS = 6
+MOST_DECIMALS = 6
 
 
 def decimals(measure: Measure, values: Iterable[float | None]) -> int:
     """Two, or for a metric as many as give the largest of its values three digits."""
     largest = max((abs(value) for value in values if value), default=1)
-    return min(max(2 - math.floor(math.log10(largest)), 2), _MOST_DECIMALS) if measure.kind == "metric" else 2
+    return min(max(2 - math.floor(math.log10(largest)), 2), MOST_DECIMALS) if measure.kind == "metric" else 2
 
 
 def in_sentence(title: str) -> str:
     """ "Mean of all types" starts with a small letter there, and "DINO similarity" and "ImgEdit score" do not."""
     return title[0].lower() + title[1:] if title.partition(" ")[0][1:].islower() else title
+
+
+def listed(names: Iterable[str]) -> str:
+    *head, last = list(names) or [""]
+    return f"{', '.join(head)} and {last}" if head else last
+
+
+def plain_marks(marks: list[str]) -> str:
+    """Where nothing can be raised, a letter would join the word before it."""
+    return "".join(f"[{mark}]" if mark.isalpha() else mark for mark in marks)
 
 
 class Column(NamedTuple):
@@ -43,6 +55,17 @@ class Column(NamedTuple):
     bounds: tuple[float, float] | None = (0, 1)
     higher_is_better: bool = True
     measure: str = "applied"
+    #: The headings above its own, outermost first.
+    over: tuple[str, ...] = ()
+
+    @property
+    def address(self) -> tuple[str, bool, str]:
+        """Equal for columns of the same figures."""
+        return self.measure, self.kind == "category", self.key
+
+    @property
+    def full_title(self) -> str:
+        return " ".join([*self.over, self.title])
 
     def share(self, value: float) -> float:
         """Where a value lies between the bounds."""
@@ -70,7 +93,12 @@ class Cell:
     #: What stands in place of a score, and what follows its interval in the terminal.
     words: str = ""
     detail: str = ""
-    bold: bool = False
+    #: The standard deviation over seeds.
+    spread: float | None = None
+    #: 1 is in bold, and 2 underlined.
+    place: int | None = None
+    #: Marks that the table's `legend` explains.
+    tags: tuple[str, ...] = ()
 
     def _number(self, value: float) -> str:
         return f"{value:{'+' * self.signed}.{self.decimals}f}"
@@ -88,14 +116,19 @@ class Cell:
     def brackets(self) -> str:
         return f"[{', '.join(self.interval)}]" if self.interval else ""
 
+    @property
+    def spread_text(self) -> str:
+        return "" if self.spread is None else f"± {self.spread:.{self.decimals}f}"
+
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.text + self.marks, self.brackets, self.detail]))
+        return " ".join(
+            filter(None, [self.text + plain_marks(self.marks), self.spread_text, self.brackets, self.detail])
+        )
 
     @property
-    def marks(self) -> str:
-        if self.score is None:
-            return ""
-        return "*" * self.unvalidated + "†" * (self.state == "incomplete") + "§" * self.provisional
+    def marks(self) -> list[str]:
+        own = "*" * self.unvalidated + "†" * (self.state == "incomplete") + "§" * self.provisional
+        return [] if self.score is None else [*own, *self.tags]
 
     def sizes(self, judged: bool) -> list[str]:
         """The number of edits, the coverage and, if asked for, the share judged."""
@@ -119,22 +152,33 @@ class Row:
     submitted: bool = False
     #: How many people's answers count, on a human board.
     raters: int | None = None
+    imported: bool = False
+    tags: tuple[str, ...] = ()
 
     @property
-    def label(self) -> str:
-        """For a table that has no column for who gave the results."""
+    def marks(self) -> list[str]:
+        return [*SUBMITTED * self.submitted, *IMPORTED * self.imported, *self.tags]
+
+    def label(self, text: Callable[[str], str] = str, raised: Callable[[list[str]], str] = plain_marks) -> str:
+        """For a table that has no column for who gave the results. The functions write words, and marks."""
         raters = "" if self.raters is None else f" ({counted(self.raters, 'rater')})"
-        return self.name + SUBMITTED * self.submitted + raters
+        return text(self.name) + raised(self.marks) + raters
 
 
 class Gaps(NamedTuple):
-    """Whether each method of a section is really ahead of the next."""
+    """Whether the methods of a section really differ."""
 
-    #: What the differences are of, in words.
+    #: What the differences are of, in words, and who is best on what evidence.
     measure: str
+    verdict: str
     #: How many differences the intervals are corrected for. It is 0 where there are too many methods to compare.
-    comparisons: int
-    pairs: list[tuple[str, str, Gap]]
+    comparisons: int = 0
+    #: Best first.
+    names: Sequence[str] = ()
+    #: The first method minus the second, of every pair. There is none for a pair with nothing to compare.
+    gaps: Mapping[tuple[str, str], Gap] = {}
+    #: How many edits the first loses to the second, with the gallery's address for them.
+    losses: Mapping[tuple[str, str], tuple[int, str]] = {}
     #: The difference at the end of a bar.
     reach: float = 1
     decimals: int = 2
@@ -150,14 +194,14 @@ class Section:
     kind: Literal["ranked", "unranked", "controls", "quoted"] = "ranked"
     gaps: Gaps | None = None
 
-    def order_by(self, columns: list[Column], chosen: Column) -> None:
-        """Best first. Only a ranked section's rows get their places."""
+    def order_by(self, columns: list[Column], chosen: Column, *, fixed: bool = False) -> None:
+        """Best first, unless their order is `fixed`. Only a ranked section's rows get their places."""
         index = columns.index(chosen)
         scores = {number: row.cells[index].comparable for number, row in enumerate(self.rows)}
         places = rank(scores, higher_is_better=chosen.higher_is_better)
         for number, place in places.items():
             self.rows[number].rank = place if self.kind == "ranked" else None
-        self.rows = [self.rows[number] for number in places]
+        self.rows = self.rows if fixed else [self.rows[number] for number in places]
 
 
 @dataclass
@@ -175,6 +219,10 @@ class Table:
     notes: list[str] = field(default_factory=list)
     #: The heading over the rows' names.
     corner: str = "Method"
+    #: What each tag of its rows and cells means.
+    legend: dict[str, str] = field(default_factory=dict)
+    #: What only the author needs, such as digests.
+    comments: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -198,10 +246,13 @@ class Table:
         return any(cell.judged not in (None, 1) for row in self.rows for cell in row.cells)
 
     @property
-    def footnotes(self) -> list[str]:
-        marks = {mark for row in self.rows for cell in row.cells for mark in cell.marks}
-        marks |= {SUBMITTED for row in self.rows if row.submitted}
-        return [f"{mark} {note}" for mark, note in _MARKS.items() if mark in marks]
+    def footnotes(self) -> dict[str, str]:
+        """What each mark that it has means."""
+        marks = {mark for row in self.rows for mark in chain(row.marks, *(cell.marks for cell in row.cells))}
+        return {mark: note for mark, note in (_MARKS | self.legend).items() if mark in marks}
+
+    def in_one_section(self) -> Self:
+        return replace(self, sections=[Section("", "", self.rows)])
 
     def rebuilt(self, columns: list[Column], cells: Callable[[Row], list[Cell]]) -> Self:
         sections = [replace(s, rows=[replace(row, cells=cells(row)) for row in s.rows]) for s in self.sections]
