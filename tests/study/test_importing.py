@@ -7,7 +7,7 @@ from study_support import command, crowd_rows, import_rows, make_benchmark, make
 from editval.api import study as api
 from editval.model.human import QUESTIONS
 from editval.study.crowd.answers import read_answers
-from editval.study.database import stored_ratings
+from editval.study.database import Database, stored_ratings
 from editval.study.folder import read_design
 from editval.support.errors import InputError
 
@@ -190,6 +190,43 @@ def test_a_resaved_number_is_the_same_worker_and_time(tmp_path, number):
 def test_rows_without_a_worker_count_once_each(tmp_path):
     rows = [{"Input.url_edit": "m/size/9/9_size_small.png", "Answer.q1": q1} for q1 in (2, 2, 0)]
     assert [import_rows(tmp_path / "study", order)["added"] for order in (rows, rows[::-1])] == [3, 0]
+
+
+def test_anonymous_files_that_agree_all_count_and_each_only_once(tmp_path):
+    rows = [{"Input.url_edit": f"m/size/{n}/{n}_size_small.png", "Answer.q1": 2} for n in range(4)]
+    paths = [write_results(tmp_path / f"{name}.csv", rows) for name in "abc"]
+    added = [api.import_results(given, tmp_path / "study")["added"] for given in (paths[:2], paths[2:], paths[::-1])]
+    assert added == [8, 4, 0]
+
+
+def test_anonymous_ratings_of_an_earlier_format_are_not_imported_twice(tmp_path):
+    rows = [{"Input.url_edit": "m/size/9/9_size_small.png", "Answer.q1": 2}]
+    paths = [write_results(tmp_path / f"{name}.csv", rows) for name in "ab"]
+    api.import_results(paths[:1], tmp_path / "study")
+    with Database(tmp_path / "study") as database:
+        database.rows("UPDATE assignments SET ticket = ''")
+    assert [api.import_results(paths, tmp_path / "study")["added"] for _ in range(2)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds"),
+    [
+        (["0.873", "12.873", "1,200"], [0.873, 12.873, 1200]),
+        (["0,873", "12,873", "7"], [0.873, 12.873, 7]),
+        (["2,5", "1,200", "soon"], [2.5, 1.2, None]),
+    ],
+)
+def test_a_time_may_have_three_decimals(tmp_path, cells, seconds):
+    rows = [rows_2023()[0] | {"WorkerId": f"W{n}", "WorkTimeInSeconds": cell} for n, cell in enumerate(cells)]
+    import_rows(tmp_path / "study", rows)
+    assert [rating.seconds for rating in stored_ratings(tmp_path / "study")] == seconds
+
+
+def test_an_answer_to_a_question_that_was_not_asked_is_not_counted(tmp_path):
+    design = make_study(tmp_path, {"object_replacement": ["cat"], "color": ["red"]}, methods=["painter"])
+    import_rows(tmp_path / "study", crowd_rows(design, "W", lambda _: (3, 1, 3)))
+    cells = api.results(tmp_path / "study")["methods"]["painter"]
+    assert {name: cell["q2"]["mean"] for name, cell in cells.items()} == {"object_replacement": None, "color": 1}
 
 
 def test_results_go_to_the_study_they_came_from(tmp_path):

@@ -2,13 +2,15 @@
 
 import html
 import json
+import os
 import re
 import sqlite3
 from bisect import insort
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cache, partial
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -100,9 +102,14 @@ def import_results(paths: Sequence[Path], folder: Path, benchmark: Benchmark | N
             used = {entry.item for entry in entries if entry.answers is not None}
             _extend(folder, [item for item in recovery.found.values() if item.id in used], benchmark)
         refused = {entry.assignment for entry in entries if entry.answers is None}
+        numbers: dict[tuple[str, str], Iterator[int]] = defaultdict(partial(count, 1))
         with Database(folder) as database, database.transaction() as db:
             for entry in sorted(entries, key=lambda entry: entry.assignment not in refused):
-                _store(db, entry._replace(answers=None) if entry.assignment in refused else entry, outcome)
+                if entry.assignment in refused:
+                    entry = entry._replace(answers=None)
+                elif not entry.ticket and re.fullmatch(r"anonymous [0-9a-f]{12}", entry.worker):
+                    entry = _numbered(db, entry, folder, numbers)
+                _store(db, entry, outcome)
     return outcome
 
 
@@ -116,13 +123,12 @@ def _read(path: Path, design: Design, place: Callable[[str, Row], Task], outcome
             f"{path} has no answers: no column like Answer.{questions[0].key} or Answer.taskAnswers. "
             "Import the results that the platform gives back, not the batch that it was given"
         )
-    entries = []
-    repeats: Counter[str] = Counter()
-    for row in rows:
+    entries, seconds = [], _times([row.get(_SECONDS, "") for row in rows])
+    for row, time in zip(rows, seconds, strict=True):
         status = fold(row.get(_STATUS, ""))
         rejected = status.startswith("reject") or (status != "approved" and fold(row.get(_REJECT, "")) not in _NO_MARK)
         try:
-            item = place(row[address], row).id
+            task = place(row[address], row)
             answers = None if rejected else read_answers(row, questions)
         except ValueError as error:
             if rejected:
@@ -133,12 +139,13 @@ def _read(path: Path, design: Design, place: Callable[[str, Row], Task], outcome
         ticket = _identifier(row.get(_TICKET, ""))
         worker = row.get(_USERNAME) or _identifier(row.get(_WORKER, ""))
         if not worker:
-            content = digest_json([item, ticket or answers])[:12]
-            repeats[content] += 1
-            worker = f"anonymous {content}" + ("" if ticket else f"-{repeats[content]}")
-            outcome.anonymous += 1
-        seconds = _seconds(row.get(_SECONDS, ""))
-        entries.append(_Entry(str(path), row.line, worker, ticket, item, answers, seconds, status == "approved"))
+            worker, outcome.anonymous = (
+                f"anonymous {digest_json([task.id, ticket or answers])[:12]}",
+                outcome.anonymous + 1,
+            )
+        if answers and not design.imported:  # the study of 2023 asked every question of every item
+            answers = design.kind.only_asked(answers, task.subject)
+        entries.append(_Entry(str(path), row.line, worker, ticket, task.id, answers, time, status == "approved"))
     return entries
 
 
@@ -150,9 +157,12 @@ def _identifier(cell: str) -> str:
     return re.sub(r"\D", "", number[1]).lstrip("0") or "0" if number else cell
 
 
-def _seconds(cell: str) -> float | None:
-    number = re.fullmatch(r"\d{1,9}(?:[.,]\d+)?", _identifier(cell))
-    return float(number[0].replace(",", ".")) if number else None
+def _times(cells: Sequence[str]) -> list[float | None]:
+    """`0.873` and `12.873` have decimals. So has `12,873` if another cell shows that the comma is the decimal mark."""
+    decimal_comma = any(re.fullmatch(r"0,\d+|\d+,(?!\d{3}$)\d+", cell) for cell in cells)
+    plain = re.compile(r"\d{1,9}[.,]\d+" if decimal_comma else r"\d{1,9}\.\d+")
+    texts = (cell if plain.fullmatch(cell) else _identifier(cell) for cell in cells)
+    return [float(text.replace(",", ".")) if re.fullmatch(r"\d{1,9}(?:[.,]\d+)?", text) else None for text in texts]
 
 
 def _nothing_placed(paths: Sequence[Path], outcome: Imported) -> str:
@@ -181,6 +191,24 @@ def _extend(folder: Path, items: list[Item], benchmark: Benchmark | None) -> Non
         files.write_design(folder, design)
 
 
+def _numbered(
+    db: sqlite3.Connection, entry: _Entry, folder: Path, numbers: Mapping[tuple[str, str], Iterator[int]]
+) -> _Entry:
+    """A row with no worker and no assignment is known by its answers, its file, and which of the equal rows it is.
+
+    Its file is kept as its ticket. Before format 3 it was not, so such a rating is taken to be from this file.
+    """
+    file = f"file {os.path.relpath(Path(entry.file).resolve(), folder.resolve())}".encode(errors="replace").decode()
+    stored = """SELECT assignments.id, ticket FROM assignments JOIN raters ON raters.id = rater
+        WHERE origin = 'crowd' AND name = ?"""
+    while True:
+        name = f"{entry.worker}-{next(numbers[entry.file, entry.worker])}"
+        earlier = db.execute(stored, (name,)).fetchone()
+        if earlier is None or earlier[1] in ("", file):
+            db.execute("UPDATE assignments SET ticket = ? WHERE id = ?", (file, earlier and earlier[0]))
+            return entry._replace(worker=name, ticket=file)
+
+
 def _store(db: sqlite3.Connection, entry: _Entry, outcome: Imported) -> None:
     """A rejection holds against an older file that still has the assignment as submitted. An approval lifts it."""
     known = db.execute("SELECT id FROM raters WHERE origin = 'crowd' AND name = ?", (entry.worker,)).fetchone()
@@ -202,7 +230,7 @@ def _store(db: sqlite3.Connection, entry: _Entry, outcome: Imported) -> None:
         adding = "INSERT INTO assignments (rater, item, ticket, answers, seconds) VALUES (?, ?, ?, ?, ?)"
         db.execute(adding, (*key, json.dumps(entry.answers), entry.seconds))
         outcome.added += 1
-    elif tuple(json.loads(earlier[0])) == entry.answers:
+    elif all(new in (old, None) for old, new in zip(json.loads(earlier[0]), entry.answers, strict=True)):
         outcome.already_there += 1
     else:
         reason = f"{entry.worker[:40]!r} has already rated this image, with other answers; the first ones are kept"
