@@ -19,6 +19,8 @@ EDITS_BY_TYPE = (90, 26, 32, 91, 50, 14, 95, 62, 56, 51, 33, 32, 14)
 PHOTOS = 91
 #: The share of the variance of an edit's difficulty, and of the judge's luck, that its photo accounts for.
 PHOTO_SHARE = 0.3
+#: The share that is a variant's own, where there are several.
+VARIANT_SHARE = 0.1
 
 TYPES = np.repeat(np.arange(len(EDITS_BY_TYPE)), EDITS_BY_TYPE)
 #: Large types are the easy ones, so that a mean that ignores the sampling by type is too low.
@@ -34,6 +36,8 @@ class Scenario(NamedTuple):
     false_fails: float
     per_type: int = 8
     missing: float = 0.0
+    #: Outputs of each edit. Those of one edit mostly succeed or fail together, and all are rated or none.
+    variants: int = 1
 
 
 SCENARIOS = (
@@ -45,6 +49,7 @@ SCENARIOS = (
     Scenario("Weak method", 0.03, 0.1, 0.2),
     Scenario("A fifth of outputs missing", 0.5, 0.15, 0.08, missing=0.2),
     Scenario("Good judge, 2 a type", 0.5, 0.08, 0.08, per_type=2),
+    Scenario("Five variants, 2 a type", 0.5, 0.2, 0.2, per_type=2, variants=5),
 )
 
 
@@ -65,7 +70,8 @@ class Outcome(NamedTuple):
 
 def simulate(scenario: Scenario, trials: int, seed: int) -> Outcome:
     rng = np.random.default_rng(seed)
-    thresholds = (ndtri(scenario.level) + EASE)[TYPES]
+    types = np.tile(TYPES, scenario.variants)
+    thresholds = (ndtri(scenario.level) + EASE)[types]
     truth = float(ndtr(thresholds).mean()) * (1 - scenario.missing)
     records = []
     for _ in range(trials):
@@ -73,14 +79,18 @@ def simulate(scenario: Scenario, trials: int, seed: int) -> Outcome:
         difficulty, luck = np.sqrt(PHOTO_SHARE) * rng.normal(size=(2, PHOTOS))[:, photos] + np.sqrt(
             1 - PHOTO_SHARE
         ) * rng.normal(size=(2, len(TYPES)))
-        missing = rng.random(len(TYPES)) < scenario.missing
+        if scenario.variants > 1:
+            shared, own = np.tile([difficulty, luck], scenario.variants), rng.normal(size=(2, len(types)))
+            difficulty, luck = np.sqrt(1 - VARIANT_SHARE) * shared + np.sqrt(VARIANT_SHARE) * own
+        missing = rng.random(len(types)) < scenario.missing
         people = (difficulty < thresholds) & ~missing
-        error_rate = np.where(people, scenario.false_fails, scenario.false_passes) * (0.7 + 0.3 * (TYPES % 3))
+        error_rate = np.where(people, scenario.false_fails, scenario.false_passes) * (0.7 + 0.3 * (types % 3))
         judge = (people ^ (ndtr(luck) < error_rate)) & ~missing
         rated = np.zeros(len(TYPES), dtype=bool)
         for edit_type in range(len(EDITS_BY_TYPE)):
             rated[rng.choice(np.flatnonzero(edit_type == TYPES), scenario.per_type, replace=False)] = True
-        rows = zip(*(column.tolist() for column in (TYPES, photos, judge, people, rated, missing)), strict=True)
+        photos, rated = np.tile(photos, scenario.variants), np.tile(rated, scenario.variants)
+        rows = zip(*(column.tolist() for column in (types, photos, judge, people, rated, missing)), strict=True)
         outputs = [
             Output(str(t), photo, float(j), float(p) if seen else None, gone) for t, photo, j, p, seen, gone in rows
         ]

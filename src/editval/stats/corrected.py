@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from editval.stats.intervals import ALPHA, Estimate, t_quantile, wilson
 
-#: Ratings at the very ends of their range that the variance allows for, so that a lucky sample is not taken as proof.
+#: Photos at the very ends of their range that the variance allows for, so that a lucky sample is not taken as proof.
 _SURPRISES = 2
 #: How often people are assumed to agree with a verdict. The study is what will measure it.
 ASSUMED_AGREEMENT = 0.85
@@ -73,6 +73,8 @@ class _Terms:
             strata[output.category].append(output)
         rated = [(o.human, o.judge, o.photo) for o in outputs if o.human is not None and not o.missing]
         self.n, self.photos = len(rated), len({photo for _, _, photo in rated})
+        #: Ratings of one photo in one category tell little more than one of them does.
+        self.units = len({(o.category, o.photo) for o in outputs if o.human is not None and not o.missing})
         self.pooled = _means(rated)
         self.people = self.gap = self.squared_weights = self.unknown = 0.0
         self.by_people: dict[Hashable, float] = defaultdict(float)
@@ -80,7 +82,7 @@ class _Terms:
         self.shares: dict[Hashable, float] = defaultdict(float)
         for stratum in strata.values():
             self._add(stratum, 1 / len(strata) if equal_categories else len(stratum) / len(outputs))
-        self.surprise = _SURPRISES * self.squared_weights / self.n / 4
+        self.surprise = _SURPRISES * self.squared_weights / self.units / 4
 
     def _add(self, stratum: list[Output], share: float) -> None:
         present = [output for output in stratum if not output.missing]
@@ -93,13 +95,15 @@ class _Terms:
         self.people += share * coverage * people
         self.gap += share * coverage * (judge - judge_there)
         weight = share * coverage / max(n, 1)
-        self.squared_weights += n * weight**2
+        sizes = Counter(photo for _, _, photo in rated).values()
+        self.squared_weights += sum((size * weight) ** 2 for size in sizes)
         self.unknown += 0.0 if rated else weight**2 / 4
         for output in stratum:
             self.by_people[output.photo] += each * people * ((not output.missing) - coverage)
             self.by_gap[output.photo] += 0.0 if output.missing else each * (output.judge - judge)
-        # One rating shows no spread about its own mean, so it is measured from the mean of all categories.
-        centres, scale = ((people, judge_there), math.sqrt(n / (n - 1))) if n > 1 else (self.pooled, 1.0)
+        # One photo shows no spread about its own mean, so it is measured from the mean of all categories.
+        photos = len(sizes)
+        centres, scale = ((people, judge_there), math.sqrt(photos / (photos - 1))) if photos > 1 else (self.pooled, 1.0)
         for human, verdict, photo in rated:
             self.shares[photo] += weight
             self.by_people[photo] += weight * scale * (human - centres[0])
@@ -116,7 +120,7 @@ class _Terms:
         value = min(max(self.people + weight * self.gap, 0.0), 1.0)
         variance = sum((self.by_people[photo] + weight * shift) ** 2 for photo, shift in self.by_gap.items())
         variance += self.surprise * (1 + weight) ** 2 + self.unknown
-        inside = (value * self.n + 0.5) / (self.n + 1)
+        inside = (value * self.units + 0.5) / (self.units + 1)
         trials = inside * (1 - inside) / variance
         if self.photos < 2:  # one photo shows nothing of how photos differ
             trials = min(trials, 1.0)
