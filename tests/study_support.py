@@ -21,13 +21,15 @@ from editval.cli import app
 from editval.model.records import Manifest, ScoreRow
 from editval.store.runs import Run, write_run
 from editval.study.database import Database
-from editval.study.folder import read_design
+from editval.study.folder import Check, read_design
 from editval.study.site.app import make_app
 from editval.study.site.pool import Pool
 from editval.support.fingerprint import digest_file
 
 #: Answers that pass each kind of attention check.
 RIGHT = {"unchanged": (0, 3, 3), "marked": (3, 3, 3), "ruined": (0, 0, 0)}
+RIGHT |= {"ruined_left": (2,), "ruined_right": (0,)}
+EDITORS = ("painter", "smudger", "idler")
 METHODS = ("painter", "smudger")
 BROWSER_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -130,6 +132,59 @@ def crowd_rows(design, worker, answer, checks=RIGHT.get, seconds=20):
         for task, answers in given
         if answers is not None
     ]
+
+
+def side_of(task, vote):
+    """The option that gives a comparison's first method this vote: 1 for a win, 0.5 for a tie and 0 for a loss."""
+    return int(2 * (vote if task.compared.swapped else 1 - vote))
+
+
+def pair_rows(design, worker, votes, checks=RIGHT.get):
+    """A worker's results for an exported pairwise study. `votes(compared)` has one for each question, or is None."""
+    given = [(task, [side_of(task, vote) for vote in votes(task.compared) or ()]) for task in design.shown_items]
+    given += [(check, checks(check.kind) * len(design.questions)) for check in design.checks]
+    return [
+        {
+            "WorkerId": worker,
+            "Input.url_left": f"https://example.org/s/images/{task.id}.png",
+            **{f"Answer.{q.key}": q.values[side] for q, side in zip(design.kind.questions, sides, strict=True)},
+        }
+        for task, sides in given
+        if sides
+    ]
+
+
+#: For each pair and photo, two careful raters' votes for the first of the pair.
+VOTES = {
+    ("painter", "smudger"): {"1": (1, 1), "2": (1, 0.5), "3": (0, 1)},
+    ("painter", "idler"): {"1": (1, 1), "2": (1, 1), "3": (0.5, 1)},
+    ("smudger", "idler"): {"1": (0.5, 0.5), "2": (1, 0), "3": (0, 0)},
+}
+#: Their wins, ties, losses and win rates, worked out on paper.
+PAIRS_ON_PAPER = {
+    ("painter", "smudger"): (4, 1, 1, 0.75),
+    ("painter", "idler"): (5, 1, 0, 0.917),
+    ("smudger", "idler"): (1, 2, 3, 0.333),
+}
+
+
+def make_pairwise_study(folder, **options):
+    return make_study(folder, {"color": ["red"]}, 3, EDITORS, **{"pairwise": True, "raters": 2} | options)
+
+
+def careful_answer(task, rater):
+    """What one of the two raters of `VOTES` chooses."""
+    if isinstance(task, Check):
+        return RIGHT[task.kind][0]
+    pair = task.compared
+    return side_of(task, VOTES[pair.first, pair.second][pair.image_id][rater])
+
+
+def pairs_found(results):
+    return {
+        (pair["first"], pair["second"]): (pair["wins"], pair["ties"], pair["losses"], round(pair["win_rate"], 3))
+        for pair in results["pairs"]
+    }
 
 
 def import_rows(study, rows):

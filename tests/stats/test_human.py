@@ -1,8 +1,12 @@
+from itertools import product
+
 import pytest
 
 from editval.model.human import Exclusion, RatedItem, StudyRatings
 from editval.model.records import Average, Grouping
+from editval.pages.human import HumanBoard, human_tables
 from editval.stats.human import human_summary
+from editval.stats.studies import Study
 from editval.vocabulary.edit_types import BY_EDIT_TYPE, PUBLISHED_TYPES
 
 
@@ -113,3 +117,42 @@ def test_the_average_is_of_the_six_types_and_needs_them_all():
     assert found["standings"]["a"]["average"]["score"] == pytest.approx(1 / 6)
     assert found["standings"]["a"]["overall"]["score"] == pytest.approx(2 / 7)
     assert {method: row["rank"] for method, row in found["standings"].items()} == {"a": 1, "b": 1, "part": None}
+
+
+def board(*items):
+    exclusion = Exclusion(rule="", applied=True, raters=1, flagged=0)
+    return HumanBoard(Study("s", StudyRatings(benchmark_sha256="own", exclusion=exclusion, items=items)))
+
+
+def test_methods_that_each_lack_a_category_are_ranked_on_what_they_share():
+    levels, lacking = {"best": 4, "good": 3, "worst": 1}, {"best": "color", "good": "style", "worst": None}
+    shown = board(
+        *(
+            item([3 * (n < levels[method])], str(n), method, name)
+            for method, name, n in product(levels, ("size", "color", "style"), range(4))
+            if name != lacking[method]
+        )
+    )
+    assert {method: own.rank for method, own in shown.figures.standings.items()} == {"best": 1, "good": 2, "worst": 3}
+    for table in (human_tables([shown], quoting=False)[0], shown.for_paper()):
+        assert [(row.rank, row.cells[-1].score, row.cells[-1].n) for row in table.rows] == [
+            (1, 1, 4),
+            (2, 0.75, 4),
+            (3, 0.25, 4),
+        ]
+        assert "4 of the 12 edits. Left out: color (4 edits; not run by best)" in table.sections[0].note
+
+
+def test_neither_a_lone_method_nor_the_first_to_be_rated_gets_a_rank():
+    for items in ([item([3])], [item([3], method="a"), item([0], method="b"), item([], method="c")]):
+        shown = board(*items)
+        ranks = [row.rank for table in human_tables([shown], quoting=False) for row in table.rows]
+        assert {*ranks, *(own.rank for own in shown.figures.standings.values())} == {None}
+
+
+def test_the_three_questions_are_over_all_edits_and_not_over_categories():
+    """`a` is better on nine edits of one category, and `b` by more on the other's only edit."""
+    items = [item([q1], str(n), method) for method, q1 in (("a", 3), ("b", 2)) for n in range(9)]
+    items += [item([0], method="a", edit_type="color"), item([3], method="b", edit_type="color")]
+    table = human_tables([board(*items)], quoting=False)[-1]
+    assert {row.name: row.cells[0].score for row in table.rows} == pytest.approx({"a": 2.7, "b": 2.1})

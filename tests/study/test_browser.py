@@ -5,28 +5,35 @@ from string import Template
 from urllib.parse import urlsplit
 
 import pytest
-from helpers import editval
 from playwright.sync_api import expect
 from study_support import (
+    EDITORS,
+    PAIRS_ON_PAPER,
     RIGHT,
+    careful_answer,
     chromium,
     crowd_rows,
     import_rows,
+    make_pairwise_study,
     make_run,
     make_study,
+    pairs_found,
     pool_of,
     serving,
     site_in_a_thread,
     site_task,
 )
 
+from editval import report
 from editval.api import study as api
+from editval.api.submit import submit
 from editval.study.database import stored_ratings
-from editval.study.folder import Check, image_path
+from editval.study.folder import Check, image_path, write_design
 from editval.study.site.pool import HOLD_SECONDS
 
 DESKTOP = {"viewport": {"width": 1366, "height": 700}}
 PHONE = {"viewport": {"width": 320, "height": 700}, "is_mobile": True, "has_touch": True}
+SMALL_PHONE = PHONE | {"viewport": {"width": 360, "height": 640}}
 MARKUP = '</strong><img src=x onerror="alert(1)"> & ${prompt} 🐕'
 
 
@@ -135,7 +142,7 @@ def test_raters_finish_a_study_and_the_report_shows_the_score_on_paper(tmp_path,
         secrets = [links[key][-32:] for key in ("owner", "invitation")]
 
     run = make_run(tmp_path, lambda *_: True)
-    editval("report", run, "--study", study, "--out", tmp_path / "report")
+    report(run, tmp_path / "report", study=study)
     page.goto((tmp_path / "report/index.html").as_uri())
     for method, scores in {"painter": ["1.00", "0.50", "0.75"], "smudger": ["0.50", "0.00", "0.25"]}.items():
         row = page.locator(f"#view-human tr[data-name={method}]")
@@ -144,7 +151,7 @@ def test_raters_finish_a_study_and_the_report_shows_the_score_on_paper(tmp_path,
         assert scores[:2] == [
             f"{sum(PAPER[method, name, photo][1] for photo in '12') / 2:.2f}" for name in ("object_addition", "size")
         ]
-    editval("submit", run, "--study", study, "--out", tmp_path / "submission.json")
+    submit(run, tmp_path / "submission.json", study=study)
     published = b"".join(path.read_bytes() for path in [*tmp_path.glob("report/**/*.*"), tmp_path / "submission.json"])
     assert not [word for word in ("invited-rater", "id-PROLIFIC", "rater 1", *secrets) if word.encode() in published]
 
@@ -297,17 +304,78 @@ def test_the_owner_sees_and_overrules_a_flag_on_a_phone(tmp_path, new_page):
         expect(page.locator("#done")).to_have_text("8 of 8 ratings.")
 
 
-def test_answers_wait_in_the_page_while_the_site_is_down(tmp_path, new_page):
-    make_study(tmp_path)
-    with serving(tmp_path / "study") as (site, links):
-        page = begin(new_page(), links["invitation"])
-        site.kill()
-    for key in ("1", "2", "3", "Enter", "Enter"):
-        page.keyboard.press(key)
-    expect(page.get_by_text("The study cannot be reached")).to_be_visible()
-    with serving(tmp_path / "study", port=urlsplit(links["url"]).port):
-        expect(page.locator("#count")).to_have_text("Item 2 of 12", timeout=30_000)
-    assert [rating.answers for rating in stored_ratings(tmp_path / "study")] == [(0, 1, 2)]
+def test_three_raters_compare_three_editors_across_a_killed_server(tmp_path, new_page):
+    make_pairwise_study(tmp_path)
+    study = tmp_path / "study"
+
+    def choice(page, rater):
+        return careful_answer(site_task(pool, page.url + page.get_attribute("#ev-left", "src")), rater)
+
+    def by_arrows(page):
+        page.keyboard.press(("ArrowLeft", "ArrowDown", "ArrowRight")[choice(page, 0)])
+        page.keyboard.press("Enter")
+
+    def by_tapping(page):
+        page.get_by_text(("Left", "About the same", "Right")[choice(page, 1)], exact=True).locator(
+            "visible=true"
+        ).last.tap()
+        page.get_by_role("button", name="Next").tap()
+
+    def always_left(page):
+        page.keyboard.press("1")
+        page.keyboard.press("Enter")
+
+    with pool_of(study) as pool:
+        with serving(study) as (site, links):
+            ways = ((always_left, DESKTOP), (by_arrows, DESKTOP), (by_tapping, SMALL_PHONE))
+            raters = [(answer, begin(new_page(device), links["invitation"])) for answer, device in ways]
+            for answer, page in raters * 2:
+                answer(page)
+                settled(page)
+            site.kill()
+        for answer, page in raters:
+            answer(page)
+            expect(page.get_by_text("The study cannot be reached")).to_be_visible()
+        with serving(study, port=urlsplit(links["url"]).port):
+            for _, page in raters:
+                expect(page.locator("#count")).to_contain_text("Item 4 of", timeout=30_000)
+            for answer, page in raters:
+                while page.is_visible("#ev-task"):
+                    answer(page)
+                    settled(page)
+                expect(page.locator("#thanks")).to_be_visible()
+
+    results = api.results(study)
+    assert [rater["counted"] for rater in results["raters"]] == [False, True, True]
+    assert (pairs_found(results), results["provisional"]) == (PAIRS_ON_PAPER, False)
+    page = raters[0][1]
+    page.goto(report(make_run(tmp_path, lambda *_: True, EDITORS), tmp_path / "report", study=study).as_uri())
+    page.get_by_role("radio", name="Side by side").check()
+    expect(page.locator("#view-human-pairs tr[data-name='painter against smudger'] .score")).to_have_text("0.75")
+
+
+def test_the_zoom_flips_between_the_three_pictures(tmp_path, new_page):
+    make_pairwise_study(tmp_path, checks=0)
+    with site_in_a_thread(tmp_path / "study") as (_, links):
+        page, seen = begin(new_page(), links["invitation"]), []
+        for key in ("z", " ", " ", " "):
+            press(page, key)
+            seen.append(page.get_attribute(".ev-view img", "src"))
+        assert seen == [page.url + page.get_attribute(f"#ev-{n}", "src") for n in ("left", "right", "original", "left")]
+
+
+@pytest.mark.parametrize("pairwise", [False, True])
+def test_a_long_instruction_leaves_every_answer_within_reach_on_a_phone(tmp_path, new_page, pairwise):
+    design = make_study(tmp_path, checks=0, pairwise=pairwise)
+    for task in design.shown_items:
+        task.prompt = "Make everything in the picture rather wider. " * 20
+    write_design(tmp_path / "study", design)
+    with site_in_a_thread(tmp_path / "study") as (_, links):
+        page = begin(new_page(SMALL_PHONE), links["invitation"])
+        for label in page.locator("fieldset label").all():
+            label.tap(timeout=10_000)  # which waits until nothing covers it
+        page.get_by_role("button", name="Next").tap(timeout=10_000)
+        expect(page.locator("#count")).to_contain_text("Item 2 of")
 
 
 def test_the_crowd_template_keeps_prompts_as_text_and_needs_its_images(tmp_path, new_page):

@@ -142,3 +142,14 @@ def test_an_unsupported_edit_without_an_output_is_a_missing_item(tmp_path):
     rows.write_text(rows.read_text().replace('"missing"', '"unsupported"'))
     made = api.create_from_run(tmp_path / "run", tmp_path / "study", methods=["painter"])
     assert (made["items"], made["missing"]) == (3, 1)
+
+
+def test_a_category_that_was_not_run_gets_no_score_though_the_judge_does_not_support_it(tmp_path):
+    make_benchmark(tmp_path)
+    shutil.rmtree(tmp_path / "painter/color")
+    rows = make_run(tmp_path, lambda *_: True) / "scores.jsonl"
+    rows.write_text(rows.read_text().replace('"missing"', '"unsupported"'))
+    api.create_from_run(tmp_path / "run", tmp_path / "study")
+    import_rows(tmp_path / "study", crowd_rows(read_design(tmp_path / "study"), "W", lambda _: (3, 3, 3)))
+    results = api.results(tmp_path / "study")
+    assert (results["corrected"]["painter"]["score"], list(results["methods"]["painter"])) == (1, ["object_addition"])

@@ -83,6 +83,17 @@ def test_the_owner_overrules_a_flag_either_way_and_the_results_say_so(study):
     assert (painter(api.results(study)), read_study_ratings(study).exclusion.overruling) == (1, "")
 
 
+def test_what_is_said_of_flagged_raters_is_what_became_of_them(study):
+    def said(*options):
+        return command("results", "--study", study, *options)
+
+    api.overrule(study, keep=["W-hasty"])
+    assert "Flagged: 2 of 4 raters, and 1 of those left out." in said()
+    api.overrule(study, keep=["W-careless"])
+    assert "Flagged: 2 of 4 raters, but counted all the same." in said()
+    assert Exclusion(rule="", applied=True, raters=1, flagged=0).outcome == "No rater is flagged."
+
+
 def test_the_file_of_answers_replaces_only_its_own_kind(study, tmp_path):
     imported = tmp_path / "results.csv"
     before = imported.read_bytes()

@@ -3,8 +3,9 @@ import io
 import re
 
 import pytest
-from study_support import METHODS, finish, make_study, site_task
+from study_support import METHODS, command, finish, make_study, site_task
 
+from editval.api import study as api
 from editval.study.database import Database
 from editval.study.folder import image_path
 from editval.study.site.app import make_app
@@ -50,6 +51,20 @@ def test_a_prolific_rater_resumes_and_gets_the_code_at_the_end(app, join):
     assert end["completion_url"] == "https://app.prolific.com/submissions/complete?cc=C0DE"
     assert client.post(f"{home}next").json == end
     assert finish(client, join().location)[-1]["completion_code"] is None
+
+
+def test_the_owner_learns_who_has_finished(app, join, pool, tmp_path):
+    client, stopped = app.test_client(), join(**PROLIFIC | {"PROLIFIC_PID": "stopped"}).location
+    client.post(
+        f"{stopped}ratings", json={"ticket": client.post(f"{stopped}next").json["ticket"], "answers": [1, 1, 1]}
+    )
+    for home in (join(**PROLIFIC).location, join().location):
+        finish(client, home, pool)
+    raters = api.results(tmp_path / "study")["raters"]
+    assert {rater["name"]: rater["finished"] for rater in raters} == {"5f0c": True, "stopped": False, "rater 3": None}
+    rows = csv.DictReader(io.StringIO(client.get(f"/owner/ratings.csv?token={pool.secret('owner')}").text))
+    assert {row["rater"]: row["finished"] for row in rows} == {"5f0c": "1", "stopped": "0", "rater 3": ""}
+    assert "who have finished: 5f0c\n" in command("results", "--study", tmp_path / "study")
 
 
 def test_a_prolific_id_alone_opens_nothing(join):

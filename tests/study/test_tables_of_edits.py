@@ -1,16 +1,18 @@
 """A table of free-text instructions goes through the study's commands."""
 
 import csv
+import io
 import json
 
 import pytest
 from PIL import Image
-from study_support import command, crowd_rows, import_rows
+from study_support import command, crowd_rows, finish, import_rows, make_chain, pool_of, site_task
 
-from editval import edit, load_benchmark, score
+from editval import Judge, edit, load_benchmark, score
 from editval.api import study as api
-from editval.study.folder import read_design
+from editval.study.folder import Check, read_design
 from editval.study.ratings import read_study_ratings
+from editval.study.site.app import make_app
 
 #: Two edits share a photo and a category, so nothing but their ids tells them apart.
 ROWS = [
@@ -67,3 +69,51 @@ def test_different_wordings_of_one_edit_are_shown_and_warned_of(table, tmp_path,
     prompts = {item.method: item.prompt for item in read_design(tmp_path / "study").items if item.edit_id == "c"}
     assert prompts == {"ours": "Make it snow", "polite": "Please: Make it snow"}
     assert "different wordings" in caplog.text
+
+
+class Redness(Judge):
+    identity = "redness"
+    grades = {"overall": (0, 10)}  # noqa: RUF012
+
+    def judge(self, cases):
+        return [{"overall": case.edited.getpixel((0, 0))[0] / 25.5} for case in cases]
+
+
+@pytest.mark.parametrize("from_run", [False, True])
+def test_raters_see_every_input_and_the_methods_own_last_turn(tmp_path, from_run):
+    benchmark, study, methods = make_chain(tmp_path), tmp_path / "study", [tmp_path / "ours", tmp_path / "theirs"]
+    if from_run:
+        api.create_from_run(score(methods, tmp_path / "run", edits=benchmark, judge=Redness()).path, study)
+    else:
+        api.create(methods, study, benchmark)
+    with pool_of(study) as pool:
+        client = make_app(study, pool).test_client()
+        home, seen = client.get(f"/join/{pool.secret('invitation')}").location, {}
+        for turn in finish(client, home, pool)[:-1]:
+            if not isinstance(task := site_task(pool, home + turn["images"][0]), Check):
+                pictures = (Image.open(io.BytesIO(client.get(home + address).data)) for address in turn["images"])
+                seen[task.method, task.edit_id] = [picture.getpixel((0, 0))[0] for picture in pictures]
+    assert seen == {
+        ("ours", "first"): [10, 20, 200],
+        ("ours", "second"): [200, 210],
+        ("theirs", "first"): [10, 20, 100],
+        ("theirs", "second"): [100, 110],
+    }
+    with open(api.export(study)["batches"][0], newline="") as file:  # noqa: PTH123
+        rows = list(csv.DictReader(file))
+    assert {(row["prompt"], bool(row["url_org2"])) for row in rows} == {("Merge them", True), ("Go on", False)}
+
+
+def test_a_judge_that_gives_only_grades_is_compared_and_corrected(tmp_path):
+    benchmark, study = make_chain(tmp_path), tmp_path / "study"
+    run = score([tmp_path / "ours", tmp_path / "theirs"], tmp_path / "run", edits=benchmark, judge=Redness())
+    api.create_from_run(run.path, study)
+    import_rows(study, crowd_rows(read_design(study), "W", lambda item: (3 * (item.method == "ours"), "", 3)))
+    results = api.results(study)
+    items, ranking = results["agreement"]["items"], results["agreement"]["ranking"]
+    assert (items["n"], items["auc"], items["accuracy"], ranking["kendall_tau"]) == (4, 1, None, 1)
+    assert {m: (c["score"], c["judge"]) for m, c in results["corrected"].items()} == {
+        "ours": (1, None),
+        "theirs": (0, None),
+    }
+    assert "AUC" in command("results", "--study", study)

@@ -15,7 +15,16 @@ from pathlib import Path
 import httpx2
 from helpers import editval
 from playwright.sync_api import expect
-from study_support import RIGHT, chromium, make_study, shown_task
+from study_support import (
+    PAIRS_ON_PAPER,
+    RIGHT,
+    careful_answer,
+    chromium,
+    make_pairwise_study,
+    make_study,
+    pairs_found,
+    shown_task,
+)
 
 HERE = Path(__file__).parent
 PYTHON = HERE.parents[1] / ".venv-turkle" / "bin" / "python"
@@ -59,7 +68,7 @@ def turkle(folder):
             server.terminate()
 
 
-def work_through(page, site, worker, design):
+def work_through(page, site, worker, design, answers):
     """Sign in and answer every task with the keyboard. Returns the prompts as they were shown."""
     page.goto(f"{site}/login/")
     page.fill("[name=username]", worker)
@@ -70,21 +79,20 @@ def work_through(page, site, worker, design):
     for _ in design.tasks:
         frame = page.frame_locator("#task_assignment_iframe")
         expect(frame.locator("#submitButton")).to_be_enabled()
-        task = shown_task(design, frame.locator("#ev-edited").get_attribute("src"))
+        task = shown_task(design, frame.locator("[data-output] img").first.get_attribute("src"))
         shown[task.id] = frame.locator("#ev-prompt").text_content()
-        answers = RIGHT[task.kind] if task in design.checks else (WORKERS[worker][task.method == "smudger"], 3, 2)
         frame.locator("#ev-prompt").click()
-        for answer in answers:
+        for answer in answers(worker, task):
             page.keyboard.press(str(answer + 1))
         with page.expect_navigation():
             page.keyboard.press("Enter")
     return shown
 
 
-def test_round_trip(tmp_path):
-    design = make_study(tmp_path, {"object_addition": [AWKWARD], "color": ["red"]})
-    study, export = tmp_path / "study", tmp_path / "study" / "export"
-    with hosting(export) as images, turkle(tmp_path) as site, chromium() as browser:
+def through_turkle(folder, design, answers):
+    """Every worker does every task, and the results are imported twice. Returns the study's results."""
+    study, export = folder / "study", folder / "study" / "export"
+    with hosting(export) as images, turkle(folder) as site, chromium() as browser:
         editval("study", "export", "--study", study, "--base-url", images)
         with httpx2.Client(base_url=f"{site}/api", auth=("owner", PASSWORD), trust_env=False, timeout=60) as api:
 
@@ -100,15 +108,33 @@ def test_round_trip(tmp_path):
             )
             for worker in WORKERS:
                 add("users", username=worker, password=PASSWORD)
-                shown = work_through(browser.new_context().new_page(), site, worker, design)
+                shown = work_through(browser.new_context().new_page(), site, worker, design, answers)
                 assert shown == {task.id: task.prompt for task in design.tasks}
-            (tmp_path / "results.csv").write_bytes(api.get(f"/batches/{batch}/results/").raise_for_status().content)
+            (folder / "results.csv").write_bytes(api.get(f"/batches/{batch}/results/").raise_for_status().content)
 
-    assert any(AWKWARD in prompt for prompt in shown.values())
-    for added in (36, 0):
-        outcome = json.loads(editval("study", "import", tmp_path / "results.csv", "--study", study, "--json").stdout)
-        assert (outcome["added"], outcome["already_there"], outcome["unplaced"]) == (added, 36 - added, [])
-    results = json.loads(editval("study", "results", "--study", study, "--json").stdout)
+    ratings = len(WORKERS) * len(design.tasks)
+    for added in (ratings, 0):
+        outcome = json.loads(editval("study", "import", folder / "results.csv", "--study", study, "--json").stdout)
+        assert (outcome["added"], outcome["already_there"], outcome["unplaced"]) == (added, ratings - added, [])
+    return json.loads(editval("study", "results", "--study", study, "--json").stdout)
+
+
+def test_a_pairwise_study_with_a_careless_worker(tmp_path):
+    def answers(worker, task):
+        return [0 if worker == "worker3" else careful_answer(task, worker == "worker2")]
+
+    results = through_turkle(tmp_path, make_pairwise_study(tmp_path), answers)
+    assert pairs_found(results) == PAIRS_ON_PAPER
+    assert [rater["counted"] for rater in results["raters"]] == [True, True, False]
+
+
+def test_a_study_of_single_outputs(tmp_path):
+    def answers(worker, task):
+        return RIGHT[task.kind] if task in design.checks else (WORKERS[worker][task.method == "smudger"], 3, 2)
+
+    design = make_study(tmp_path, {"object_addition": [AWKWARD], "color": ["red"]})
+    assert any(AWKWARD in task.prompt for task in design.tasks)
+    results = through_turkle(tmp_path, design, answers)
     assert {
         m: {t: (c["score"], c["n"], c["ratings"]) for t, c in cells.items()} for m, cells in results["methods"].items()
     } == {

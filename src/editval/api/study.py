@@ -3,17 +3,23 @@
 import math
 import os
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
+from pydantic import ValidationError
+
 from editval.api.benchmark import StrPath
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.methods import scan_methods
-from editval.model.human import HumanSummary, Judged, StudyRatings
+from editval.model.human import MAX_QUESTIONS, HumanSummary, Judged, SideBySide, StudyRatings
+from editval.model.pairwise import PairsJudged, PairwiseSummary
+from editval.model.records import first_problem
 from editval.stats.corrected import ASSUMED_AGREEMENT
-from editval.stats.human import human_summary
+from editval.stats.pairwise import POWER, detectable_win_rate
+from editval.stats.studies import summary_of
 from editval.store import atomic
 from editval.store.consistency import check_run
 from editval.store.runs import read_run
@@ -38,8 +44,7 @@ MAX_RATERS_PER_ITEM = 1000
 MAX_CHECKS = 10_000
 #: Of a corrected score's 95% interval, in a study that is made from a run.
 USUAL_WIDTH = 0.25
-#: Assumed, not measured: reading a prompt, comparing the pictures and answering.
-SECONDS_PER_RATING = 20
+USUAL_PER_TYPE, USUAL_RATERS = 10, 3
 
 
 class _Plan(NamedTuple):
@@ -48,6 +53,9 @@ class _Plan(NamedTuple):
     raters: int
     checks: int | None
     rule: files.Rule
+    #: Empty unless the study is pairwise.
+    questions: list[SideBySide]
+    against: str | None
 
     def check(self, study: Path, per_type: int | None) -> None:
         _check_range("--per-type", per_type, 1)
@@ -61,19 +69,27 @@ def create(
     study: StrPath,
     benchmark: Benchmark,
     *,
-    per_type: int | None = 10,
-    raters: int = 3,
+    per_type: int | None = USUAL_PER_TYPE,
+    raters: int = USUAL_RATERS,
     checks: int | None = None,
     seed: int = 0,
     min_seconds: float | None = None,
     keep_flagged: bool = False,
     templates: StrPath | None = None,
+    pairwise: bool = False,
+    against: str | None = None,
+    questions: Sequence[str] = (),
     progress: Progress = no_progress,
 ) -> Json:
-    """Sample `per_type` edits of each category (None for all), the same for every method, into a new study folder."""
+    """Sample `per_type` edits of each category (None for all), the same for every method, into a new study folder.
+
+    With `pairwise`, raters choose between two methods' outputs: of every pair, or of `against` and each other method.
+    `questions` replace the one question, each as "TEXT" or "TITLE=TEXT". Either of the two implies `pairwise`.
+    """
     if not methods:
         raise InputError("give at least one method folder, or a run with --run")
-    plan = _Plan(raters, checks, _changed_rule(files.Rule(), keep_flagged, min_seconds))
+    rule = _changed_rule(files.Rule(), keep_flagged, min_seconds)
+    plan = _Plan(raters, checks, rule, _questions(questions, pairwise or against is not None), against)
     plan.check(Path(study), per_type)
     scanned = scan_methods(methods, benchmark, read_wording(None if templates is None else Path(templates)))
     for method in scanned:
@@ -92,27 +108,34 @@ def create_from_run(
     methods: Sequence[str] = (),
     width: float = USUAL_WIDTH,
     per_type: int | None = None,
-    raters: int = 1,
+    raters: int | None = None,
     checks: int | None = None,
     seed: int = 0,
     min_seconds: float | None = None,
     keep_flagged: bool = False,
+    pairwise: bool = False,
+    against: str | None = None,
+    questions: Sequence[str] = (),
     progress: Progress = no_progress,
 ) -> Json:
     """Make the smallest study whose human-corrected scores should have 95% intervals at most `width` wide.
 
     `methods` are names in the run, by default all but the controls. `per_type` fixes the sample's size instead.
-    `expected_width` in the result has each method's forecast.
+    `expected_width` in the result has each method's forecast. A pairwise study is drawn as `create` draws it.
     """
     _check_range("--width", width, 0.01, 1)
-    plan = _Plan(raters, checks, _changed_rule(files.Rule(), keep_flagged, min_seconds))
+    asked = _questions(questions, pairwise or against is not None)
+    if raters is None:
+        raters = USUAL_RATERS if asked else 1
+    plan = _Plan(raters, checks, _changed_rule(files.Rule(), keep_flagged, min_seconds), asked, against)
     plan.check(Path(study), per_type)
     scored = read_run(Path(run))
     check_run(scored.manifest, scored.rows, scored.path)
     for method in scored.manifest.methods:
         if method.path:
             _check_outside(Path(study), Path(method.path))
-    sample, widths = sample_of_run(scored, methods, width, per_type, seed)
+    per_type = per_type or (USUAL_PER_TYPE if asked else None)
+    sample, widths = sample_of_run(scored, methods, None if asked else width, per_type, seed)
     sample.design.run = os.path.relpath(scored.path.resolve(), Path(study).resolve())
     made = _create(Path(study), sample, plan, progress)
     if per_type is None and (wider := [name for name, expected in widths.items() if expected > width]):
@@ -120,13 +143,34 @@ def create_from_run(
             f"the run has too few photos for an interval of {width:g} for {', '.join(wider)}; "
             "rating more of them would narrow it by less than a tenth"
         )
-    return made | {"run": str(run), "expected_width": widths, "assumed_agreement": ASSUMED_AGREEMENT}
+    return made | {
+        "run": str(run),
+        **({} if asked else {"expected_width": widths, "assumed_agreement": ASSUMED_AGREEMENT}),
+    }
+
+
+def _questions(texts: Sequence[str], pairwise: bool) -> list[SideBySide]:
+    _check_range("the number of questions", len(texts), 0, MAX_QUESTIONS)
+    questions = [SideBySide()] if pairwise and not texts else []
+    for given in texts:
+        title, named, text = (part.strip() for part in " ".join(given.split()).partition("="))
+        try:
+            questions.append(
+                SideBySide(
+                    title=title if named or len(title) <= 60 else f"{title[:59]}…", text=text if named else title
+                )
+            )
+        except ValidationError as error:
+            raise InputError(f"--question {given[:80]!r}: {first_problem(error)}") from error
+    if len({question.title for question in questions}) < len(questions):
+        raise InputError('two questions have the same title; give each as --question "TITLE=TEXT"')
+    return questions
 
 
 def _create(study: Path, sample: Sample, plan: _Plan, progress: Progress) -> Json:
     design = sample.design
-    design.raters_per_item, design.rule = plan.raters, plan.rule
-    warnings = create_study(study, sample, plan.checks, progress)
+    design.raters_per_item, design.rule, design.questions = plan.raters, plan.rule, plan.questions
+    warnings = create_study(study, sample, plan.checks, plan.against, progress)
     for warning in warnings:
         log.warning(warning)
     ratings = len(design.tasks) * plan.raters
@@ -138,13 +182,30 @@ def _create(study: Path, sample: Sample, plan: _Plan, progress: Progress) -> Jso
         "population": len(sample.population),
         "seed": design.seed,
         "items": len(design.shown_items),
-        "missing": len(design.items) - len(design.shown_items),
+        "missing": len(design.comparisons or design.items) - len(design.shown_items),
         "checks": len(design.checks),
         "raters_per_item": plan.raters,
         "ratings": ratings,
-        "seconds_per_rating": SECONDS_PER_RATING,
-        "estimated_seconds": ratings * SECONDS_PER_RATING,
+        "seconds_per_rating": design.kind.seconds,
+        "estimated_seconds": ratings * design.kind.seconds,
         "warnings": warnings,
+        "kind": design.kind.name,
+        **(_planned_pairs(design) if design.questions else {}),
+    }
+
+
+def _planned_pairs(design: files.Design) -> Json:
+    """The study can detect what its weakest pair can."""
+    photos: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for pair in (task.compared for task in design.comparisons):
+        photos[pair.first, pair.second][design.cluster(pair.image_id)] += 1
+    rates = [detectable_win_rate(own.values(), design.raters_per_item or 1) for own in photos.values()]
+    return {
+        "pairs": [
+            {"first": a, "second": b, "edits": own.total(), "photos": len(own)} for (a, b), own in photos.items()
+        ],
+        "detectable_win_rate": None if None in rates else max(filter(None, rates)),
+        "power": POWER,
     }
 
 
@@ -232,7 +293,10 @@ def import_results(results: Sequence[StrPath], study: StrPath, benchmark: Benchm
     """Add results files to a study, or make one from a 2023 study's. Only then is `benchmark` used, if given."""
     outcome = importing.import_results([Path(path) for path in results], Path(study), benchmark)
     if outcome.anonymous:
-        log.warning(f"{outcome.anonymous} rows name no worker, so raters who fail attention checks cannot be traced")
+        log.warning(
+            f"{outcome.anonymous} rows name no worker, so careless raters cannot be traced. Rows with no AssignmentId "
+            "are known by their file: give each file a name of its own, and import no copy of it"
+        )
     return {"format_version": 1, **outcome.model_dump()}
 
 
@@ -240,10 +304,10 @@ class Results(NamedTuple):
     """What `results` gives, before it becomes JSON."""
 
     ratings: StudyRatings
-    figures: HumanSummary
+    figures: HumanSummary | PairwiseSummary
     raters: list[rating.RaterQuality]
     progress: rating.StudyProgress | None
-    judged: Judged | None
+    judged: Judged | PairsJudged | None
 
     def as_json(self) -> Json:
         owners = {"raters": _raters_json(self.raters), "progress": self.progress and self.progress.model_dump()}
@@ -300,7 +364,7 @@ def read_results(
             "--keep-flagged counts them, and `editval study overrule --keep NAME` counts one"
         )
     return Results(
-        kept, human_summary(kept), raters, None if design.imported else rating.progress_of(design, ratings), judged
+        kept, summary_of(kept), raters, None if design.imported else rating.progress_of(design, ratings), judged
     )
 
 

@@ -39,12 +39,19 @@ def create(
     ] = None,
     every: Annotated[bool, Option("--all", help="Take every edit.")] = False,
     raters: Annotated[
-        int | None, Option(metavar="N", help="Raters for each item (default: 3, and 1 with --run).")
+        int | None, Option(metavar="N", help="Raters for each item (default: 3; to correct a run, 1).")
     ] = None,
     checks: Annotated[int | None, Option(metavar="N", help="Attention checks (default: 1 per 12 items).")] = None,
     seed: Annotated[int, Option(metavar="N", help="Seed of the sample.")] = 0,
     min_seconds: MinSeconds = None,
     keep_flagged: Annotated[bool, Option("--keep-flagged", help="Count flagged raters' answers too.")] = False,
+    pairwise: Annotated[bool, Option("--pairwise", help="Ask which of two methods' outputs is better.")] = False,
+    against: Annotated[
+        str | None, Option(metavar="METHOD", help="Pair this method with each of the others (default: all pairs).")
+    ] = None,
+    question: Annotated[
+        list[str] | None, Option(metavar="[TITLE=]TEXT", help="Your own question for --pairwise. Up to five.")
+    ] = None,
     templates: options.Templates = None,
     as_json: options.Json = False,
     **listed: Any,
@@ -58,9 +65,12 @@ def create(
         raise InputError("give only one of --all, --per-type and --width")
     if run and (given := [name for name, value in (listed | {"templates": templates}).items() if value]):
         raise InputError(f"--run takes the edits and their wording from the run; leave out --{given[0]}")
+    if width is not None and (pairwise or against or question):
+        raise InputError("--width sizes a study that corrects a score; size a pairwise one with --per-type or --all")
     if run is None and (width is not None or not methods):
         raise InputError("--width needs --run" if methods else "give at least one method folder, or a run with --run")
     shared: dict[str, Any] = {"checks": checks, "seed": seed, "min_seconds": min_seconds, "keep_flagged": keep_flagged}
+    shared |= {"pairwise": pairwise, "against": against, "questions": question or ()}
     shared |= {name: value for name, value in (("raters", raters), ("width", width)) if value is not None}
     with console.progress() as progress:
         shared["progress"] = progress
@@ -70,7 +80,7 @@ def create(
             made = api.create_from_run(run, study, methods=names, per_type=size, **shared)
         else:
             edit_list = load_benchmark(**listed, progress=progress)
-            size = None if every else 10 if per_type is None else per_type
+            size = None if every else api.USUAL_PER_TYPE if per_type is None else per_type
             made = api.create(methods or (), study, edit_list, per_type=size, templates=templates, **shared)
     if as_json:
         return console.print_json(made)
@@ -223,7 +233,7 @@ def results(
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write every answer, with its rater.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show the human leaderboard and the raters' quality.
+    """Show the human leaderboard, or the win rates, and the raters' quality.
 
     With --run, or if the study was made from a run, also the agreement with the judge and the corrected score.
     """

@@ -6,8 +6,12 @@ from collections.abc import Iterator
 from editval.api.study import Json, Results
 from editval.cli.terminal import print_tables, printable, say
 from editval.model.human import QUESTIONS, CorrectedCell, HumanSummary, Judged, Score
+from editval.model.pairwise import PairsJudged, PairwiseSummary
 from editval.model.records import Grouping
+from editval.pages import pairwise
+from editval.pages.human import HumanBoard
 from editval.pages.table import Cell, Table, in_sentence
+from editval.stats.studies import Study
 from editval.support.names import counted, plural
 
 
@@ -18,6 +22,8 @@ def print_created(made: Json) -> None:
     print(f"{made['study']}: {made['edits']} of {made['population']} edits (seed {made['seed']}) for {methods}")
     print(f"Items: {made['items']}, and {made['checks']} attention checks. Raters an item: {made['raters_per_item']}.")
     print(f"Estimated rating time: {time} in all, for {made['ratings']} ratings at {made['seconds_per_rating']} s each")
+    if made["kind"] == "pairwise":
+        say(f"An item is two outputs side by side. Pairs of methods: {len(made['pairs'])}.", _detectable(made))
     if len(made["methods"]) > 1:
         print("Names, sizes and formats are hidden from raters. A method's own look, such as a watermark, cannot be.")
     if "expected_width" in made:
@@ -30,8 +36,27 @@ def print_created(made: Json) -> None:
     print(f"Once it is rated:       editval study results --study {folder}")
 
 
+def _detectable(made: Json) -> str:
+    if (rate := made["detectable_win_rate"]) is None:
+        return "It has too few photos to detect any lead. Draw more edits with --per-type or --all."
+    return (
+        f"It can detect a win rate of {rate:.0%} against {1 - rate:.0%}, a lead of {200 * rate - 100:.0f} points, "
+        f"{made['power']:.0%} of the time. A smaller lead needs more photos: see --per-type and --all."
+    )
+
+
 def print_results(found: Results) -> None:
-    print_tables(*_scores(found.figures), *(_judge(found.judged, found.ratings.grouping) if found.judged else ()))
+    figures, judged = found.figures, found.judged
+    if isinstance(figures, PairwiseSummary):
+        tables = pairwise.tables([pairwise.Shown(figures)])
+    else:
+        tables = [*_scores(figures), HumanBoard(Study("", found.ratings)).for_paper()]
+        tables[-1].notes = list(_gaps(figures, judged if isinstance(judged, Judged) else None))
+    if isinstance(judged, Judged):
+        tables += _judge(judged, found.ratings.grouping)
+    elif judged and isinstance(figures, PairwiseSummary):
+        tables.append(_preferences(judged, figures))
+    print_tables(*tables)
     print_raters(found.as_json()["raters"])
     say("", *_notes(found))
 
@@ -78,14 +103,13 @@ def _scores(figures: HumanSummary) -> Iterator[Table]:
             for name, c in (cells | averages).items()
         ]
         yield Table.of(f"{method}: share of items applied, and mean answers from 0 to 3 [95% interval]", header, rows)
-    ranked = {method: standing.cell(figures.ranked_by) for method, standing in figures.standings.items()}
-    title = f"Human leaderboard: {in_sentence(titles[figures.ranked_by])}"
-    board = Table.of(
-        title, ["Method", "Score", "n"], [(name, _cell(c), c.n if c else None) for name, c in ranked.items()]
-    )
-    for row in board.rows:
-        row.rank = figures.standings[row.name].rank
-    yield board
+
+
+def _preferences(judged: PairsJudged, figures: PairwiseSummary) -> Table:
+    title = f"How often the judge prefers the output that the raters prefer, by {judged.judged_by}"
+    own = zip(figures.questions, judged.agreement_by_question.values(), strict=True)
+    rows = [(q.title, Cell(p.accuracy, p.low, p.high), p.n, p.tied, p.accuracy_when_decided) for q, p in own]
+    return Table.of(title, ["Question", "Agreement", "n", "Judge's ties", "Without its ties"], rows)
 
 
 def _judge(judged: Judged, grouping: Grouping) -> Iterator[Table]:
@@ -127,21 +151,24 @@ def _judge(judged: Judged, grouping: Grouping) -> Iterator[Table]:
         )
 
 
-def _notes(found: Results) -> Iterator[str]:
-    if (done := found.progress) and done.ratings < done.needed:
-        yield f"The study is not finished: it has {done.ratings} of its {done.needed} ratings."
-    for method, cells in found.figures.methods.items():
+def _gaps(figures: HumanSummary, judged: Judged | None) -> Iterator[str]:
+    for method, cells in figures.methods.items():
         if missing := sum(cell.missing for cell in cells.values()):
             yield f"{method}: no usable image for {missing} of its items, counted as failures."
         if unrated := sum(cell.unrated for cell in cells.values()):
             yield f"{method}: no rating that counts for {unrated} of its items, left out of n."
-    for method, cell in found.judged.corrected.items() if found.judged else ():
+    for method, cell in judged.corrected.items() if judged else ():
         if cell and cell.unrated_types:
             yield f"{method}: the corrected score leaves out {', '.join(cell.unrated_types)}, which nobody rated."
         if cell and cell.borrowed_types:
             yield f"{method}: nobody has rated {', '.join(cell.borrowed_types)} yet; the other ratings stand in."
-    alphas = ", ".join(f"{q.title.lower()} {Cell(found.figures.alpha[q.key])}" for q in QUESTIONS)
+    alphas = ", ".join(f"{q.title.lower()} {Cell(figures.alpha[q.key])}" for q in QUESTIONS)
     yield f"Krippendorff's alpha (ordinal): {alphas}."
+
+
+def _notes(found: Results) -> Iterator[str]:
+    if (done := found.progress) and done.ratings < done.needed:
+        yield f"The study is not finished: it has {done.ratings} of its {done.needed} ratings."
     exclusion = found.ratings.exclusion
     yield f"{exclusion.rule} {exclusion.outcome}"
     if exclusion.overruling:

@@ -1,5 +1,7 @@
 """A human study's answers, with nothing about who gave them, and its figures. docs/study.md describes the fields."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
@@ -7,7 +9,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, mod
 from editval.model.records import EditRecord, Grouping, Record
 from editval.support.names import counted
 
-RATINGS_FORMAT_VERSION = 2
+RATINGS_FORMAT_VERSION = 3
 #: The lowest answer to q1 that counts as applied: "Adequately applied".
 APPLIED_FROM = 2
 
@@ -54,6 +56,46 @@ QUESTIONS = (
         ("Completely changed", "Some parts are preserved", "Most parts are preserved", "Perfectly preserved"),
     ),
 )
+
+
+#: The options of a side-by-side question, as they are numbered.
+LEFT, TIE, RIGHT = range(3)
+MAX_QUESTIONS = 5
+
+
+class SideBySide(Record):
+    """A question that is answered with the better of two outputs."""
+
+    title: str = Field(default="Better edit", min_length=1, max_length=60)
+    text: str = Field(default="Which is the better edit of the photo?", min_length=1, max_length=300)
+
+    def numbered(self, number: int) -> Question:
+        key = f"choice{number}" if number > 1 else "choice"
+        return Question(key, self.title, self.text, ("Left", "About the same", "Right"), ("left", "tie", "right"))
+
+
+class Compared(Record):
+    """Two methods' outputs for one edit. The order of `answers` means nothing."""
+
+    id: str
+    image_id: str
+    first: str
+    second: str
+    variants: tuple[str, str] = ("", "")
+    #: Whether `first` is shown on the right.
+    swapped: bool = False
+    #: Where an output is missing, nobody is asked, and this is the outcome: 1 if `first` wins, and 0 if it loses.
+    forfeit: Literal[0, 1] | None = None
+    answers: list[Answers] = Field(default_factory=list)
+
+    @property
+    def missing(self) -> bool:
+        return self.forfeit is not None
+
+    def votes(self, question: int) -> list[float]:
+        """1 for `first`, 0 for `second` and 0.5 for neither."""
+        sides = (side for answers in self.answers if (side := answers[question]) is not None)
+        return [side / 2 if self.swapped else 1 - side / 2 for side in sides]
 
 
 class RatedItem(EditRecord):
@@ -135,6 +177,12 @@ class SampleInfo(Record):
     #: For each tag, the ids of the sampled edits that have it.
     tags: dict[str, list[str]] = Field(default_factory=dict)
     raters_per_item: int | None = Field(default=None, ge=1)
+    #: Only a pairwise study has them.
+    questions: list[SideBySide] = Field(default_factory=list, max_length=MAX_QUESTIONS)
+
+    def cluster(self, image_id: str) -> str:
+        """Equal for photos that statistics must not take as independent."""
+        return self.scenes.get(image_id) or self.photos.get(image_id, image_id)
 
 
 class StudyRatings(SampleInfo):
@@ -143,15 +191,41 @@ class StudyRatings(SampleInfo):
     #: Category to the number of edits that the sample was drawn from. Empty when unknown.
     population: dict[str, int] = Field(default_factory=dict)
     exclusion: Exclusion
+    #: In a pairwise study they only say which images were shown, and the answers are with the `comparisons`.
     items: list[RatedItem]
+    comparisons: list[Compared] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _answers_fit_the_questions(self) -> Self:
         if any(len(given) != len(QUESTIONS) or given[0] is None for item in self.items for given in item.answers):
             raise ValueError("a rating has an answer to q1, and an answer or null for q2 and q3")
+        for pair in self.comparisons:
+            fits = (len(given) == len(self.questions) and RIGHT + 1 not in given for given in pair.answers)
+            if not all(fits) or pair.first == pair.second or (pair.answers and pair.forfeit is not None):
+                raise ValueError(f"the comparison of {pair.first!r} and {pair.second!r} on {pair.id!r} is impossible")
         return self
 
-    def lacks_raters(self, item: RatedItem) -> bool:
+    def renamed(self, parts: Mapping[str, Iterable[RatedItem]], *, with_rivals: bool = False) -> Self:
+        """Only these items, each under the name that it is listed by. A comparison needs both of its sides.
+
+        With `with_rivals` one side is enough, and the other keeps the name that it has in the study.
+        """
+        items, names = [], defaultdict(list)
+        for name, part in parts.items():
+            for item in part:
+                items.append(item.model_copy(update={"method": name}))
+                names[item.method, item.id, item.variant].append(name)
+        listed, comparisons = {item.method for item in self.items}, []
+        for pair in self.comparisons:
+            sides = list(zip((pair.first, pair.second), pair.variants, strict=True))
+            new = [list(names[method, pair.id, variant]) for method, variant in sides]
+            for own, (method, _) in zip(new, sides, strict=True) if any(new) else ():
+                if not own and (with_rivals or method not in listed):
+                    own.append(f"{method} (in the study)" if method in parts else method)
+            comparisons += [pair.model_copy(update={"first": a, "second": b}) for a in new[0] for b in new[1]]
+        return self.model_copy(update={"items": items, "comparisons": comparisons})
+
+    def lacks_raters(self, item: RatedItem | Compared) -> bool:
         return not item.missing and len(item.answers) < (self.raters_per_item or 1)
 
 
@@ -197,36 +271,58 @@ class _Averaged(Record, Generic[Figure]):
         return {"average": None, **fields.pop("averages"), **fields}
 
 
-class Standing(_Averaged[HumanCell]):
+class Means(_Averaged[HumanCell]):
     """A method's averages. Each is None if the method lacks a score for one of its categories."""
 
-    #: The plain mean of all the study's categories.
+    #: The plain mean of all the categories, and the mean in which every edit of the list weighs the same.
     overall: HumanCell | None
-    rank: int | None = None
+    all_edits: HumanCell | None
 
     def cell(self, key: str) -> HumanCell | None:
         return self.overall if key == "overall" else self.averages.get(key)
 
 
-class HumanSummary(Record):
+class Standing(Means):
+    #: On the edits that its group shares, where those are not all. They are then what it is ranked by.
+    shared: Means | None = None
+    rank: int | None = None
+
+
+class RankedGroup(Record):
+    """Methods that are ranked together."""
+
+    methods: list[str]
+    #: The average behind their ranks: "average" or "overall".
+    ranked_by: str
+    #: Of the edits that they share, and the sentence that says what is left out, if anything is.
+    categories: list[str]
+    note: str = ""
+
+
+class StudySummary(Record):
+    #: What was sampled for raters, and their ratings that count.
+    items: int
+    ratings: int
+    raters_per_item: int | None
+    provisional: bool
+    exclusion: Exclusion
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+class HumanSummary(StudySummary):
     #: By method, best first, and then by category.
     methods: dict[str, dict[str, HumanCell]]
     standings: dict[str, Standing]
     #: The categories that have items, in column order.
     types: list[str]
     grouping: Grouping = Field(default_factory=Grouping)
-    #: The average behind the ranks: "average" or "overall".
+    groups: list[RankedGroup]
+    #: That of the first group.
     ranked_by: str
-    items: int
-    ratings: int
-    raters_per_item: int | None
-    provisional: bool
-    exclusion: Exclusion
     #: Krippendorff's ordinal alpha, by question.
     alpha: dict[str, float | None]
-
-    def as_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
 
 
 class ItemAgreement(Record):

@@ -1,17 +1,27 @@
 """The human leaderboard: the share of items that most raters call applied, and the mean answers."""
 
 import math
-from collections import ChainMap, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from editval.model.human import QUESTIONS, HumanCell, HumanSummary, MeanAnswer, RatedItem, Standing, StudyRatings
+from editval.model.human import (
+    QUESTIONS,
+    HumanCell,
+    HumanSummary,
+    MeanAnswer,
+    Means,
+    RankedGroup,
+    RatedItem,
+    Standing,
+    StudyRatings,
+)
 from editval.model.records import Average
 from editval.model.summary import AVERAGE, OVERALL
 from editval.stats.averages import overall
 from editval.stats.intervals import YES_OR_NO, Estimate, Scale, average_interval
-from editval.stats.ranking import rank
+from editval.stats.ranking import left_out, rank, shared_edits
 from editval.stats.reliability import krippendorff_alpha
 
 _ANSWERS = Scale((0, 3), (0, 3))
@@ -22,6 +32,8 @@ class _Stratum(NamedTuple):
 
     items: list[RatedItem]
     weight: float = 1.0
+    #: The weight is a number of edits.
+    pooled: bool = False
 
     @property
     def coverage(self) -> float:
@@ -30,33 +42,39 @@ class _Stratum(NamedTuple):
 
 
 def human_summary(ratings: StudyRatings) -> HumanSummary:
-    grouped: dict[str, dict[str, list[RatedItem]]] = defaultdict(lambda: defaultdict(list))
-    for item in ratings.items:
-        grouped[item.method][item.category].append(item)
-    categories = ratings.grouping.in_order(item.category for item in ratings.items)
-    of_all = overall(ratings.grouping, categories)
-    has_headline = any(a.key == AVERAGE and set(a.categories) <= set(categories) for a in ratings.grouping.averages)
-    ranked_by = AVERAGE if has_headline else OVERALL
-    standings = {
-        method: Standing(
-            averages={average.key: _average(own, average, ratings) for average in ratings.grouping.averages},
-            overall=_average(own, of_all, ratings),
-        )
-        for method, own in grouped.items()
-    }
-    scores = {m: cell.score for m, row in standings.items() if (cell := row.cell(ranked_by)) and cell.score is not None}
-    for method, place in rank(scores).items():
-        standings[method].rank = place
-    order = sorted(standings, key=lambda method: (standings[method].rank or math.inf, method))
+    by_method = _grouped(ratings.items, lambda item: item.method)
+    category_of = {item.id: item.category for item in ratings.items}
+    categories = ratings.grouping.in_order(category_of.values())
+    have = {method: {item.id for item in own} for method, own in by_method.items()}
+    groups: list[RankedGroup] = []
+    standings: dict[str, Standing] = {}
+    for members, shared in shared_edits(have):
+        common = ratings.grouping.in_order(category_of[edit] for edit in shared)
+        has_headline = any(a.key == AVERAGE and set(a.categories) <= set(common) for a in ratings.grouping.averages)
+        group = RankedGroup(methods=sorted(members), ranked_by=AVERAGE if has_headline else OVERALL, categories=common)
+        own = {method: Standing(**dict(_means(by_method[method], categories, ratings))) for method in group.methods}
+        if len(shared) < len(category_of):
+            group.note = left_out(ratings.grouping, category_of, shared, {m: have[m] for m in group.methods}).words
+            for method, standing in own.items():
+                standing.shared = _means([item for item in by_method[method] if item.id in shared], common, ratings)
+        cells = {method: (standing.shared or standing).cell(group.ranked_by) for method, standing in own.items()}
+        if all(cells.values()):  # or the first to be rated would be crowned
+            for method, place in rank({method: cell.score for method, cell in cells.items() if cell}).items():
+                own[method].rank = place
+        group.methods.sort(key=lambda method: own[method].rank or 0)
+        standings |= {method: own[method] for method in group.methods}
+        groups.append(group)
+    sampled = {method: _grouped(by_method[method], lambda item: item.category) for method in standings}
     return HumanSummary(
         methods={
-            method: {name: _cell([_Stratum(own)], ratings) for name in categories if (own := grouped[method].get(name))}
-            for method in order
+            method: {name: _cell([_Stratum(own[name])], ratings) for name in categories if name in own}
+            for method, own in sampled.items()
         },
-        standings={method: standings[method] for method in order},
+        standings=standings,
         types=categories,
         grouping=ratings.grouping,
-        ranked_by=ranked_by,
+        groups=groups,
+        ranked_by=groups[0].ranked_by if groups else OVERALL,
         items=len(ratings.items),
         ratings=sum(len(item.answers) for item in ratings.items),
         raters_per_item=ratings.raters_per_item,
@@ -66,6 +84,22 @@ def human_summary(ratings: StudyRatings) -> HumanSummary:
             question.key: krippendorff_alpha([_answers(item, index) for item in ratings.items], "ordinal")
             for index, question in enumerate(QUESTIONS)
         },
+    )
+
+
+def _grouped(items: Iterable[RatedItem], key: Callable[[RatedItem], str]) -> dict[str, list[RatedItem]]:
+    grouped = defaultdict(list)
+    for item in items:
+        grouped[key(item)].append(item)
+    return grouped
+
+
+def _means(items: Iterable[RatedItem], categories: Sequence[str], ratings: StudyRatings) -> Means:
+    own, of_all = _grouped(items, lambda item: item.category), overall(ratings.grouping, categories)
+    return Means(
+        averages={average.key: _average(own, average, ratings) for average in ratings.grouping.averages},
+        overall=_average(own, of_all, ratings),
+        all_edits=_average(own, of_all.model_copy(update={"pooled": True}), ratings),
     )
 
 
@@ -82,7 +116,7 @@ def _average(by_category: Mapping[str, list[RatedItem]], average: Average, ratin
         items = [item for item in drawn if tagged is None or item.id in tagged]
         if items:
             stands_for = ratings.population.get(name, len(drawn)) * len(items) / len(drawn)
-            strata.append(_Stratum(items, stands_for if average.pooled else 1.0))
+            strata.append(_Stratum(items, stands_for, pooled=True) if average.pooled else _Stratum(items))
         elif not (drawn and average.pooled):
             return None
     cell = _cell(strata, ratings) if strata else None
@@ -91,7 +125,7 @@ def _average(by_category: Mapping[str, list[RatedItem]], average: Average, ratin
 
 def _cell(strata: Sequence[_Stratum], ratings: StudyRatings) -> HumanCell:
     items = [item for stratum in strata for item in stratum.items]
-    photos = ChainMap(ratings.scenes, ratings.photos)
+    photos = ratings.cluster
     score = _score(strata, photos)
     return HumanCell(
         **(score.as_json() if score else {}),
@@ -105,7 +139,7 @@ def _cell(strata: Sequence[_Stratum], ratings: StudyRatings) -> HumanCell:
     )
 
 
-def _score(strata: Sequence[_Stratum], photos: Mapping[str, str]) -> Estimate | None:
+def _score(strata: Sequence[_Stratum], photos: Callable[[str], str]) -> Estimate | None:
     """The rated items stand for all that have an image, so missing images weigh what they do in the sample."""
     if any(stratum.coverage and not any(item.answers for item in stratum.items) for stratum in strata):
         return None
@@ -122,10 +156,16 @@ def _score(strata: Sequence[_Stratum], photos: Mapping[str, str]) -> Estimate | 
     return plain._replace(value=value, low=max(value - below, 0.0), high=min(value + above, 1.0))
 
 
-def _mean_answer(strata: Sequence[_Stratum], index: int, photos: Mapping[str, str]) -> MeanAnswer:
-    if not any(_answers(item, index) for stratum in strata for item in stratum.items):
+def _mean_answer(strata: Sequence[_Stratum], index: int, photos: Callable[[str], str]) -> MeanAnswer:
+    answered = []
+    for stratum in strata:
+        if items := [item for item in stratum.items if _answers(item, index)]:
+            # Only edits that have an image, and are asked this question, have an answer to pool.
+            asked = stratum.coverage * len(items) / sum(bool(item.answers) for item in stratum.items)
+            answered.append(_Stratum(items, stratum.weight * asked if stratum.pooled else 1.0))
+    if not answered:
         return MeanAnswer()
-    found = _estimate(strata, lambda item: fmean(given) if (given := _answers(item, index)) else None, photos, _ANSWERS)
+    found = _estimate(answered, lambda item: fmean(_answers(item, index)), photos, _ANSWERS)
     figures = found.as_json()
     return MeanAnswer(mean=figures.pop("score"), **figures)
 
@@ -133,13 +173,13 @@ def _mean_answer(strata: Sequence[_Stratum], index: int, photos: Mapping[str, st
 def _estimate(
     strata: Sequence[_Stratum],
     measure: Callable[[RatedItem], float | None],
-    photos: Mapping[str, str],
+    photos: Callable[[str], str],
     scale: Scale = YES_OR_NO,
 ) -> Estimate:
     """The weighted mean of the strata that have values."""
     samples, weights = [], []
     for stratum in strata:
         if pairs := [(value, item.image_id) for item in stratum.items if (value := measure(item)) is not None]:
-            samples.append(([value for value, _ in pairs], [photos.get(photo, photo) for _, photo in pairs]))
+            samples.append(([value for value, _ in pairs], [photos(photo) for _, photo in pairs]))
             weights.append(stratum.weight)
     return average_interval(samples, scale, weights)

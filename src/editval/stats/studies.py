@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from editval.model.human import Exclusion, RatedItem, StudyRatings
+from editval.model.human import Exclusion, HumanSummary, RatedItem, StudyRatings
+from editval.model.pairwise import PairwiseSummary
 from editval.stats.boards import Board
 from editval.stats.entries import Entry, run_name, unused
-from editval.stats.ranking import alike
+from editval.stats.human import human_summary
+from editval.stats.pairwise import pairwise_summary
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,9 @@ class Study:
             items.setdefault(item.method, []).append(item)
         return items
 
-    @cached_property
-    def one_sample(self) -> bool:
-        """Whether all methods were rated on the same edits."""
-        edits: dict[str, dict[str, set[str]]] = {method: {} for method in self.by_method}
-        for item in self.ratings.items:
-            edits[item.method].setdefault(item.category, set()).add(item.id)
-        return len(alike(edits)) <= 1
+
+def summary_of(ratings: StudyRatings) -> HumanSummary | PairwiseSummary:
+    return pairwise_summary(ratings) if ratings.questions else human_summary(ratings)
 
 
 def studies_of(boards: Sequence[Board], own: Study | None = None, shown: Sequence[Board] | None = None) -> list[Study]:
@@ -49,13 +47,17 @@ def studies_of(boards: Sequence[Board], own: Study | None = None, shown: Sequenc
     visible = None if shown is None else [entry for board in shown for entry in board.entries]
     joined: list[Study] = []
     for study, names in given:
-        items = []
-        for old, rated in study.by_method.items():
-            for name, part in _standing_as(names[old], rated, entries, visible):
-                if not any(_sample(earlier.by_method.get(name, ())) == _sample(part) for earlier in joined):
-                    items += [item.model_copy(update={"method": name}) for item in part]
-        if items:
-            _join(joined, study, items)
+        parts = {
+            name: part
+            for old, own in study.by_method.items()
+            for name, part in _standing_as(names[old], own, entries, visible)
+        }
+        if study.ratings.questions:
+            _add_pairwise(joined, replace(study, ratings=study.ratings.renamed(parts)))
+            continue
+        rated = [earlier.by_method for earlier in joined if not earlier.ratings.questions]
+        if new := {n: p for n, p in parts.items() if all(_sample(own.get(n, ())) != _sample(p) for own in rated)}:
+            _join(joined, study, study.ratings.renamed(new))
     return joined
 
 
@@ -101,16 +103,23 @@ def _sample(items: Sequence[RatedItem]) -> set[tuple[str, str]]:
     return {(item.id, item.variant) for item in items}
 
 
-def _join(joined: list[Study], study: Study, items: list[RatedItem]) -> None:
-    methods = {item.method for item in items}
+def _add_pairwise(joined: list[Study], study: Study) -> None:
+    """Two submissions may carry the same votes, and so may the study that they were made from."""
+    known = {pair.model_dump_json() for earlier in joined for pair in earlier.ratings.comparisons}
+    if any(pair.model_dump_json() not in known for pair in study.ratings.comparisons):
+        named = {name for pair in study.ratings.comparisons for name in (pair.first, pair.second)}
+        joined.append(replace(study, submitted=frozenset(named if study.submitted else ())))
+
+
+def _join(joined: list[Study], study: Study, ratings: StudyRatings) -> None:
+    methods = {item.method for item in ratings.items}
     raters = dict.fromkeys(methods, study.ratings.exclusion)
     submitted = frozenset(methods if study.submitted else ())
-    ratings = study.ratings.model_copy(update={"items": items})
     for index, earlier in enumerate(joined):
         if _design(earlier.ratings) == _design(ratings) and methods.isdisjoint(earlier.by_method):
             joined[index] = Study(
                 f"{earlier.name}, {study.name}",
-                earlier.ratings.model_copy(update={"items": earlier.ratings.items + items}),
+                earlier.ratings.model_copy(update={"items": earlier.ratings.items + ratings.items}),
                 earlier.submitted | submitted,
                 {**earlier.raters, **raters},
             )
@@ -119,5 +128,5 @@ def _join(joined: list[Study], study: Study, items: list[RatedItem]) -> None:
 
 
 def _design(ratings: StudyRatings) -> tuple[object, ...]:
-    exclusion = ratings.exclusion
-    return ratings.benchmark_sha256, ratings.photos, exclusion.rule, exclusion.applied, {i.id for i in ratings.items}
+    rule = ratings.exclusion.rule, ratings.exclusion.applied
+    return ratings.benchmark_sha256, ratings.photos, ratings.questions, rule, {i.id for i in ratings.items}

@@ -16,9 +16,10 @@ from editval.study import folder as files
 from editval.study import pictures
 from editval.study.folder import Check, Design, Item, blind_name
 from editval.study.kinds import SOURCE
+from editval.study.pairs import comparisons_of, pairs_of
 from editval.study.pictures import OutputFile, Size
 from editval.study.ratings import ITEMS_PER_CHECK
-from editval.study.sample import Sample
+from editval.study.sample import Sample, with_one_setting
 from editval.support.errors import InputError, UnreadableImageError
 from editval.support.events import Progress, log
 from editval.support.fingerprint import digest_file, digest_json
@@ -32,9 +33,13 @@ _FEWEST_CHECKS = 4
 _NOTICEABLE_SCALE = 1.2
 
 
-def create_study(folder: Path, sample: Sample, checks: int | None, progress: Progress) -> list[str]:
+def create_study(
+    folder: Path, sample: Sample, checks: int | None, against: str | None, progress: Progress
+) -> list[str]:
     """Completes the sample's design and writes it. Returns what could not be hidden from raters."""
-    design = sample.design
+    design, pairs = sample.design, []
+    if design.questions:
+        pairs, sample = pairs_of(list(sample.outputs), against), with_one_setting(sample)
     source_sizes, examined = _examine(sample, progress)
     # The same inputs give the same names, yet nobody can work a name out without holding every method's files.
     salt = digest_json([design.seed, design.benchmark_sha256, sorted(file.sha256 for file in examined.values())])
@@ -56,6 +61,10 @@ def create_study(folder: Path, sample: Sample, checks: int | None, progress: Pro
                 item.pictures["edit"] = key
     _account_for_missing(design.items)
     _describe(sample)
+    instructions = {edit.id: edit.instruction for edit in sample.population}
+    design.comparisons = list(comparisons_of(design.items, pairs, instructions, name))
+    if not design.shown_items:
+        raise InputError("no sampled edit has a usable image of both methods of a pair; `editval inspect` shows why")
     count = max(_FEWEST_CHECKS, len(design.shown_items) // ITEMS_PER_CHECK) if checks is None else checks
     design.checks = [Check.like(c, c.kind, name("check", n)) for n, c in enumerate(design.draw_checks(count))]
 
@@ -69,7 +78,7 @@ def create_study(folder: Path, sample: Sample, checks: int | None, progress: Pro
         return pictures.as_plain_png(pictures.fitted(file, sizes[edit_id]))
 
     _write(folder, design, png, progress)
-    return list(_what_shows(outputs, sizes))
+    return list(_what_shows(design, outputs, sizes))
 
 
 def _examine(sample: Sample, progress: Progress) -> tuple[dict[str, Size], dict[tuple[str, Path | None], OutputFile]]:
@@ -129,7 +138,7 @@ def _sizes_by_edit(
     return {edit: pictures.common_size(own, sources[photo], absent[edit]) for (edit, photo), own in sizes.items()}
 
 
-def _what_shows(outputs: Sequence[tuple[Item, OutputFile]], sizes: Mapping[str, Size]) -> Iterator[str]:
+def _what_shows(design: Design, outputs: Sequence[tuple[Item, OutputFile]], sizes: Mapping[str, Size]) -> Iterator[str]:
     """A warning for each difference between the methods that could not be hidden, and for what hiding one cost."""
 
     def those(test: Callable[[OutputFile, Size], bool]) -> str:
@@ -138,10 +147,9 @@ def _what_shows(outputs: Sequence[tuple[Item, OutputFile]], sizes: Mapping[str, 
 
     wordings = Counter(edit_id for edit_id, _ in {(item.edit_id, item.prompt) for item, _ in outputs})
     if reworded := sum(count > 1 for count in wordings.values()):
-        yield (
-            f"the methods were given different wordings of {counted(reworded, 'edit')}. Raters see the wording that "
-            "each method was given, so it cannot be hidden, and may tell the methods apart"
-        )
+        own = "the wording that each method was given, so it cannot be hidden, and may tell the methods apart"
+        seen = "the list's own wording where two differ" if design.questions else own
+        yield f"the methods were given different wordings of {counted(reworded, 'edit')}. Raters see {seen}"
     if bordered := those(pictures.needs_borders):
         yield (
             f"a different shape cannot be hidden in {bordered}. They are shown at the same size as the others, "

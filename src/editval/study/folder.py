@@ -1,6 +1,7 @@
 """A study folder. study.json is the design and the key to the blinded names; ratings.sqlite has the answers."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import zip_longest
@@ -10,12 +11,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationError
 
 from editval.model.edits import Edit, nested_id
-from editval.model.human import SampleInfo
+from editval.model.human import Compared, SampleInfo
 from editval.model.records import EditRecord, Record, first_problem
 from editval.store import atomic
 from editval.store.guards import check_ownership, check_version, sole_writer
 from editval.store.migrations import add_instructions
-from editval.study.kinds import ABSOLUTE, SOURCE, CheckKind, Kind
+from editval.study.kinds import ABSOLUTE, SOURCE, CheckKind, Kind, pairwise
 from editval.support.errors import InputError
 from editval.support.fingerprint import digest_json
 from editval.support.names import fold
@@ -45,10 +46,6 @@ class Task(Record):
     #: The main object that the second question is about. Without one, that question is not asked.
     subject: str = ""
 
-    def suits(self, check: CheckKind) -> bool:
-        """Whether a careful rater could not defend a failing answer, if this were made such a check."""
-        return True
-
 
 class Item(Task):
     """One method's output for one edit. Its `prompt` is the instruction that the method was given."""
@@ -76,6 +73,7 @@ class Item(Task):
         return [self.method, *self.edit.key, self.variant]
 
     def suits(self, check: CheckKind) -> bool:
+        """Whether a careful rater could not defend a failing answer, if this were made such a check."""
         if check == "ruined":
             return not changes_surroundings(self.edit)
         return not (self.subject and fold(self.to) == fold(self.from_state))
@@ -85,6 +83,26 @@ class Item(Task):
         same = ("category", "class_name", "edit_type", "image_id", "from_state", "to")
         fields = {name: getattr(edit, name) for name in same}
         return cls(**fields, edit_id=edit.id, prompt=edit.instruction, subject=kept_subject(edit), **others)
+
+
+class Comparison(Task):
+    """Two items of one edit, side by side."""
+
+    edit_id: str
+    category: str
+    compared: Compared
+
+    @property
+    def method(self) -> str:
+        return f"{self.compared.first} against {self.compared.second}"
+
+    @property
+    def cells(self) -> list[str]:
+        pair, order = self.compared, -1 if self.compared.swapped else 1
+        return [*(pair.first, pair.second)[::order], pair.image_id, *pair.variants[::order]]
+
+    def suits(self, check: CheckKind) -> bool:
+        return True
 
 
 class Check(Task):
@@ -119,15 +137,19 @@ class Design(SampleInfo):
     prompts_version: int | None = None
     rule: Rule = Field(default_factory=Rule)
     items: list[Item] = Field(default_factory=list)
+    #: What the raters of a pairwise study see instead of the items.
+    comparisons: list[Comparison] = Field(default_factory=list)
     #: Those of a crowd platform. On the site each rater meets as many, but others.
     checks: list[Check] = Field(default_factory=list)
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
-        return ABSOLUTE
+        return pairwise(self.questions) if self.questions else ABSOLUTE
 
     @property
-    def shown_items(self) -> list[Item]:
+    def shown_items(self) -> Sequence[Item | Comparison]:
+        if self.questions:
+            return [comparison for comparison in self.comparisons if not comparison.compared.missing]
         return [item for item in self.items if not item.missing]
 
     @property
@@ -142,9 +164,10 @@ class Design(SampleInfo):
     @property
     def places(self) -> dict[str, str]:
         """The caption of every place that a task has a picture in."""
-        inputs = max((sum(place.startswith(SOURCE) for place in task.pictures) for task in self.items), default=1)
-        more = {f"{SOURCE}{number}": f"Input {number}" for number in range(2, inputs + 1)}
-        return {SOURCE: "Original", **more, **self.kind.outputs}
+        used = {place for task in self.shown_items for place in task.pictures}
+        more = {f"{SOURCE}{number}": f"Input {number}" for number in range(2, len(used) + 1)}
+        more |= {f"{SOURCE}_{place}": f"{caption} before" for place, caption in self.kind.outputs.items()}
+        return {SOURCE: "Original", **{place: more[place] for place in more if place in used}, **self.kind.outputs}
 
     @cached_property
     def possible_checks(self) -> dict[CheckKind, list[Check]]:

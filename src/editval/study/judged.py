@@ -11,6 +11,7 @@ import numpy as np
 
 from editval.model import human as figures
 from editval.model.human import RatedItem, StudyRatings
+from editval.model.pairwise import PairsJudged, Preference
 from editval.model.records import FAILURES, Average, BenchmarkInfo, ScoreRow
 from editval.stats.agreement import auc, kappa
 from editval.stats.corrected import Output, corrected_score
@@ -53,7 +54,7 @@ def judged_rows(run: Run, population: AbstractSet[str]) -> dict[str, list[Pair]]
     return dict(pairs)
 
 
-def rows_of_study(ratings: StudyRatings, population: AbstractSet[str], run: Run) -> dict[str, list[Pair]]:
+def _rows_of_study(ratings: StudyRatings, population: AbstractSet[str], run: Run) -> dict[str, list[Pair]]:
     """`population` has the ids of the edits that the sample was drawn from, or is empty if those are unknown."""
     if ratings.benchmark_sha256 not in (None, run.manifest.benchmark.sha256):
         raise InputError(
@@ -68,9 +69,11 @@ def rows_of_study(ratings: StudyRatings, population: AbstractSet[str], run: Run)
     return {method: scored[method] for method in studied if method in scored}
 
 
-def compare_with_run(ratings: StudyRatings, population: AbstractSet[str], run: Run) -> figures.Judged:
+def compare_with_run(ratings: StudyRatings, population: AbstractSet[str], run: Run) -> figures.Judged | PairsJudged:
+    if ratings.questions:
+        return _preferences(ratings, _rows_of_study(ratings, population, run), run)
     pairs, corrected = {}, {}
-    for method, own in rows_of_study(ratings, population, run).items():
+    for method, own in _rows_of_study(ratings, population, run).items():
         items = [item for item in ratings.items if item.method == method]
         pairs[method] = _with_ratings(own, items, by_id=bool(population))
         unfinished = {item.category for item in items if ratings.lacks_raters(item)}
@@ -197,3 +200,38 @@ def _estimate(pairs: Sequence[Pair], equal_categories: bool, provisional: bool) 
         judge_weight=found.judge_weight,
         provisional=provisional,
     )
+
+
+def _preferences(ratings: StudyRatings, pairs: Mapping[str, Sequence[Pair]], run: Run) -> PairsJudged:
+    """The judge prefers the output with the better grade, or failing grades the better verdict."""
+    grade = run.manifest.protocol.grades[-1] if run.manifest.protocol.grades else None
+    shown = {(item.method, item.id, item.variant): item.sha256 for item in ratings.items if not item.missing}
+    marks: dict[tuple[str, str, str], tuple[float, ...]] = {}
+    for method, own in pairs.items():
+        rows = [(key, row) for row, _ in own if (key := (method, row.id, row.variant)) in shown]
+        same = [(key, row) for key, row in rows if row.sha256 in (None, shown[key])]
+        if lost := sum(key[0] == method for key in shown) - len(same):
+            log.warning(f"{method}: the run lacks {lost} of the rated images, or has other images in their place")
+        for key, row in same:
+            if row.status == "scored" and grade:
+                marks[key] = (row.metrics[grade.name] * (1 if grade.higher_is_better else -1),)
+            elif row.status == "scored":
+                marks[key] = (bool(row.applied), bool(row.clean), row.p_applied or 0)
+    found = {}
+    for index, question in enumerate(ratings.questions):
+        outcomes, photos = [], []
+        for pair in ratings.comparisons:
+            a, b = (
+                marks.get((pair.first, pair.id, pair.variants[0])),
+                marks.get((pair.second, pair.id, pair.variants[1])),
+            )
+            if a and b and (lead := sum(vote - 0.5 for vote in pair.votes(index))):
+                outcomes.append(None if a == b else (a > b) == (lead > 0))
+                photos.append(ratings.cluster(pair.image_id))
+        share = Preference(agreed=outcomes.count(True), tied=outcomes.count(None))
+        if outcomes:
+            share.accuracy, share.low, share.high, share.n, share.photos = mean_interval(map(bool, outcomes), photos)
+            share.accuracy_when_decided = share.agreed / (share.n - share.tied) if share.n > share.tied else None
+        found[question.numbered(index + 1).key] = share
+    judged_by = f"its grade “{grade.title}”" if grade else "applied, then a clean success, then its confidence"
+    return PairsJudged(judged_by=judged_by, agreement=found["choice"], agreement_by_question=found)

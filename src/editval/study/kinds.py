@@ -1,13 +1,13 @@
 """A kind of study: what it shows and asks, and the attention checks that it can tell careless raters by."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from editval.model.human import QUESTIONS, Answers, Question
+from editval.model.human import LEFT, QUESTIONS, RIGHT, TIE, Answers, Question, SideBySide
 
 #: Only a study of format version 1 has `marked` checks.
-CheckKind = Literal["unchanged", "marked", "ruined"]
+CheckKind = Literal["unchanged", "marked", "ruined", "ruined_left", "ruined_right"]
 #: The place of a task's first input picture. Those of the others begin with it.
 SOURCE = "org"
 
@@ -31,10 +31,17 @@ class Kind:
     checks: Mapping[CheckKind, CheckRule]
     #: The columns of the owner's CSV that say what an item is.
     columns: tuple[str, ...]
+    #: An option that passes a check only beside another answer.
+    undecided: int | None = None
 
     @property
     def drawn_checks(self) -> list[CheckKind]:
         return [kind for kind in self.checks if kind != "marked"]
+
+    @property
+    def seconds(self) -> int:
+        """Assumed, not measured: the time to read a prompt, look at the pictures and answer each question."""
+        return 5 + 5 * len(self.questions)
 
     @property
     def has_subjects(self) -> bool:
@@ -48,7 +55,8 @@ class Kind:
 
     def passes(self, check: CheckKind, subject: str, answers: Answers) -> bool:
         given = zip(answers, self.checks[check].accepted, self.asked(subject), strict=True)
-        return all(answer in accepted for answer, accepted, asked in given if asked)
+        decided = any(answer != self.undecided for answer in answers)
+        return decided and all(answer in accepted for answer, accepted, asked in given if asked)
 
 
 ABSOLUTE = Kind(
@@ -62,3 +70,18 @@ ABSOLUTE = Kind(
     },
     ("method", "class", "edit_type", "image_id", "to", "variant"),
 )
+
+
+def pairwise(questions: Sequence[SideBySide]) -> Kind:
+    """A real output beats a ruined one. They may tie on some questions, such as one on an edit that both lack."""
+    return Kind(
+        "pairwise",
+        tuple(question.numbered(number) for number, question in enumerate(questions, start=1)),
+        {"left": "Left", "right": "Right"},
+        {
+            "ruined_left": CheckRule("left", True, ({RIGHT, TIE},) * len(questions)),
+            "ruined_right": CheckRule("right", True, ({LEFT, TIE},) * len(questions)),
+        },
+        ("left", "right", "image_id", "left_variant", "right_variant"),
+        TIE,
+    )

@@ -136,6 +136,7 @@ def kept_ratings(design: Design, ratings: Sequence[Rating]) -> StudyRatings:
             )
             for item in sorted(design.items, key=lambda item: (item.method, item.edit.identity, item.variant))
         ],
+        comparisons=[task.compared.model_copy(update={"answers": answers[task.id]}) for task in design.comparisons],
     )
 
 

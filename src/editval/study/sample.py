@@ -1,11 +1,11 @@
 """Drawing the outputs that people will rate: from method folders, or the fewest that correct a run's scores."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.methods import Method, Output
@@ -20,6 +20,8 @@ from editval.support.errors import InputError
 from editval.support.events import log
 from editval.support.fingerprint import digest_file, digest_json
 from editval.support.names import resolve
+
+_Own = TypeVar("_Own")
 
 
 class Sample(NamedTuple):
@@ -76,9 +78,12 @@ def _attempted(method: Method) -> list[Output]:
 
 
 def sample_of_run(
-    run: Run, names: Sequence[str], width: float, per_type: int | None, seed: int
+    run: Run, names: Sequence[str], width: float | None, per_type: int | None, seed: int
 ) -> tuple[Sample, dict[str, float]]:
-    """Also how wide each method's corrected interval should be. `per_type` fixes the size instead of `width`."""
+    """Also how wide each method's corrected interval should be. `per_type` fixes the size instead of `width`.
+
+    With no `width`, nothing is to be corrected, and all methods get the same `per_type` edits of each category.
+    """
     benchmark, methods = run.manifest.benchmark, _chosen(run, names)
     population = common_edits(_edits(run), ([row.id for row in run.rows if row.method == name] for name in methods))
     scored = judged_rows(run, {edit.id for edit in population})
@@ -91,14 +96,14 @@ def sample_of_run(
     shuffled = shuffled_by_category(population, seed)
     counts = {category: len(edits) for category, edits in shuffled.items()}
     judged = {name: [output for _, output in own] for name, own in rows.items()}
-    quotas = (
-        dict.fromkeys(rows, dict.fromkeys(counts, per_type)) if per_type else smallest_quotas(judged, counts, width)
-    )
+    quotas = dict.fromkeys(rows, dict.fromkeys(counts, per_type or 0))
+    if width and not per_type:
+        quotas = smallest_quotas(judged, counts, width)
     drawn = {}
     for name, own in rows.items():
-        sizes = draws(judged[name], quotas[name], counts)
+        sizes = draws(judged[name], quotas[name], counts) if width else quotas[name]
         ids = {edit.id for category, size in sizes.items() for edit in shuffled[category][:size]}
-        drawn[name] = _one_setting_an_edit((row for row, _ in own if row.id in ids), seed)
+        drawn[name] = _one_setting_an_edit(name, {(r.id, r.variant): r for r, _ in own if r.id in ids}, seed)
     if unlucky := [name for name, own in drawn.items() if all(map(has_no_image, own))]:
         log.warning(f"the sample has no image of {', '.join(unlucky)}, which is left out; try another --seed or --all")
     drawn = {name: own for name, own in drawn.items() if name not in unlucky}
@@ -110,7 +115,7 @@ def sample_of_run(
     design.seed, design.per_type = seed, per_type and min(per_type, max(counts.values()))
     find = _Finder(run)
     sample = Sample(design, population, {name: list(map(find.output, own)) for name, own in drawn.items()}, find.photo)
-    return sample, {name: expected_width(judged[name], quotas[name], counts) for name in drawn}
+    return sample, {name: expected_width(judged[name], quotas[name], counts) for name in drawn if width}
 
 
 def _chosen(run: Run, names: Sequence[str]) -> list[str]:
@@ -130,10 +135,15 @@ def _edits(run: Run) -> list[Edit]:
     return [replace(record.edit, tags=tuple(tags[record.id])) for record in run.manifest.benchmark.edits]
 
 
-def _one_setting_an_edit(rows: Iterable[ScoreRow], seed: int) -> list[ScoreRow]:
-    """A second setting of one edit tells less than another edit does, and costs as much."""
-    shuffled = sorted(rows, key=lambda row: digest_json([seed, row.method, row.id, row.variant]))
-    return sorted({row.id: row for row in shuffled}.values(), key=lambda row: row.id)
+def _one_setting_an_edit(method: str, settings: Mapping[tuple[str, str], _Own], seed: int | None) -> list[_Own]:
+    """By edit and variant. A second setting of one edit tells less than another edit does, and costs as much."""
+    chosen = dict(sorted(settings, key=lambda key: digest_json([seed, method, *key])))
+    return [settings[key] for key in sorted(chosen.items())]
+
+
+def with_one_setting(sample: Sample) -> Sample:
+    settings = {method: {(o.edit.id, o.variant): o for o in own} for method, own in sample.outputs.items()}
+    return sample._replace(outputs={m: _one_setting_an_edit(m, own, sample.design.seed) for m, own in settings.items()})
 
 
 class _Finder:

@@ -49,6 +49,7 @@ def crowd_template(design: Design) -> str:
         loader=FileSystemLoader([_HERE / "templates", _HERE / "static"]), autoescape=True, undefined=StrictUndefined
     )
     pages.globals |= {"kind": design.kind, "places": design.places}
+    pages.filters["as_page_text"] = as_page_text
     return f"{_MARK}\n{pages.get_template('crowd.html').render().strip()}\n"
 
 
@@ -84,8 +85,11 @@ def export_study(
     names = {
         name: (task, place) for _, tasks in parts for task in tasks for place, name in _names(design, task).items()
     }
+    # In a pairwise study one output is in several tasks, so each copy gets a mark of its own.
     for name, (task, place) in sorted(names.items(), key=lambda entry: entry[0]):
-        atomic.write_bytes(image_path(out, name), shown_picture(folder, design.kind, task, place))
+        atomic.write_bytes(
+            image_path(out, name), shown_picture(folder, design.kind, task, place, name if design.questions else "")
+        )
     for path, (_, tasks) in batches.items():
         atomic.write_text(path, _batch_text(design, tasks, base_url))
     for earlier in set(out.glob("batch-[0-9][0-9][0-9].csv")).difference(batches):

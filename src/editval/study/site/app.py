@@ -12,6 +12,7 @@ from werkzeug.wrappers import Response as Reply
 
 from editval.imaging.decode import open_image
 from editval.model.human import Answers
+from editval.study.crowd.export import as_page_text
 from editval.study.folder import Task, image_path
 from editval.study.kinds import Kind
 from editval.study.pictures import shown_picture
@@ -42,6 +43,7 @@ def make_app(folder: Path, pool: Pool, completion_code: str | None = None, publi
     app = Flask("editval.study")  # where the templates and static files are
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.jinja_env.globals |= {"kind": pool.design.kind, "places": pool.design.places}
+    app.jinja_env.filters["as_page_text"] = as_page_text
     images = _Images(folder)
     app.register_blueprint(_entrance_routes(pool, completion_code))
     app.register_blueprint(_rating_routes(folder, pool, images, completion_code), url_prefix="/r/<secret>")
@@ -188,7 +190,7 @@ def _rating_routes(folder: Path, pool: Pool, images: _Images, completion_code: s
     @routes.get("/")
     def page(secret: str) -> str:
         rater = who(secret)
-        asks_of_subject = any(task.subject for task in pool.design.items)
+        asks_of_subject = any(task.subject for task in pool.design.shown_items)
         prolific, resumed = rater.origin == "prolific", pool.rated_count(rater) > 0
         return render_template("rate.html", prolific=prolific, resumed=resumed, asks_of_subject=asks_of_subject)
 

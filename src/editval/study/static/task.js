@@ -6,10 +6,14 @@ function editvalTask(root, onEnter) {
   const figures = [...root.querySelectorAll("[data-place]")];
   const images = figures.map((figure) => figure.querySelector("img"));
   const tabs = [...root.querySelectorAll("[data-side]")];
+  const stage = root.querySelector(".ev-stage");
+  const prompt = root.querySelector("#ev-prompt");
   const zoom = root.querySelector("#ev-zoom");
   const view = zoom.querySelector(".ev-view");
   const large = view.querySelector("img");
   const scales = [1, 1.6, 2.5, 4];
+  const ROOM_TO_ANSWER = 220; // pixels
+  const LONG_PROMPT = 160; // characters
   let active = 0;
   let side = 0;
   let step = 0;
@@ -30,6 +34,8 @@ function editvalTask(root, onEnter) {
     root.querySelector(".ev-subject").hidden = noSubject;
     for (const group of root.querySelectorAll("[data-of-subject]")) group.hidden = group.disabled = noSubject;
     figures.forEach((figure, number) => (figure.hidden = tabs[number].hidden = !images[number].getAttribute("src")));
+    stage.classList.toggle("ev-many", figures.filter((figure) => !figure.hidden).length > 2);
+    prompt.classList.toggle("ev-long", prompt.textContent.length > LONG_PROMPT);
     groups = questions.filter((group) => !group.hidden);
     questions.forEach((group, number) => {
       group.classList.remove("ev-active", "ev-lacking");
@@ -45,6 +51,11 @@ function editvalTask(root, onEnter) {
       activate(group === groups.at(-1) ? firstUnanswered() : groups.indexOf(group) + 1);
     });
   });
+
+  // On a phone the stage stays in view, but only if that leaves room to answer under it.
+  const stick = () => stage.classList.toggle("ev-sticks", innerHeight - stage.offsetHeight >= ROOM_TO_ANSWER);
+  new ResizeObserver(stick).observe(stage);
+  window.addEventListener("resize", stick);
 
   // The spot in the middle of the view stays there when the scale or the side changes.
   function drawZoom() {
@@ -99,13 +110,15 @@ function editvalTask(root, onEnter) {
   }
 
   function taskKey(key, event) {
-    const digit = /^(?:Digit|Numpad)([1-4])$/.exec(event.code)?.[1] ?? (/^[1-4]$/.test(key) && key);
+    const arrow = root.matches(".ev-pairwise") && ["arrowleft", "arrowdown", "arrowright"].indexOf(key) + 1;
+    const digit = /^(?:Digit|Numpad)([1-4])$/.exec(event.code)?.[1] ?? (/^[1-4]$/.test(key) ? key : arrow);
     if (digit) {
-      const box = groups[active]?.querySelectorAll("input")[digit - 1];
+      const box = (groups[active] ?? (groups.length === 1 ? groups[0] : null))?.querySelectorAll("input")[digit - 1];
       if (!box || event.repeat) return true;
       document.activeElement?.blur();
       box.checked = true;
       box.dispatchEvent(new Event("change", { bubbles: true }));
+      groups[active]?.scrollIntoView({ block: "nearest" });
     } else if (key === "backspace") activate(Math.max((active < 0 ? groups.length : active) - 1, 0));
     else if (key === "z") openZoom(figures.findIndex((figure) => "output" in figure.dataset));
     else if (key === "enter" && !event.target.closest("button, a, summary")) event.repeat || onEnter();
@@ -133,7 +146,7 @@ function editvalTask(root, onEnter) {
     if (lacking < 0) return true;
     activate(lacking);
     groups[lacking].classList.add("ev-lacking");
-    groups[lacking].scrollIntoView({ block: "center" });
+    groups[lacking].scrollIntoView({ block: "end" });
     return false;
   }
 
