@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, PngImagePlugin
 from samples import photo
 
 from editval.imaging.decode import decode, encode
@@ -69,3 +69,15 @@ def test_an_animation_is_named_and_not_judged_by_its_first_frame(file_format):
 def test_a_phone_s_jpeg_with_a_preview_in_it_is_a_still():
     photo, preview = Image.new("RGB", (32, 24), "red"), Image.new("RGB", (8, 6), "blue")
     assert decode(encode(photo, "MPO", save_all=True, append_images=[preview])).size == (32, 24)
+
+
+@pytest.mark.parametrize("where", ["workflow", "profile"])
+def test_a_png_may_hold_megabytes_of_text_or_profile_up_to_a_stated_limit(where):
+    def png(mib):
+        info = PngImagePlugin.PngInfo()
+        info.add_text("workflow", "x" * mib * 2**20 * (where == "workflow"), zip=True)
+        return encode(COLOUR, pnginfo=info, icc_profile=bytes(mib * 2**20 * (where == "profile")))
+
+    assert decode(png(5)) == decode(encode(COLOUR))
+    with pytest.raises(UnreadableImageError, match="its text or profile is over the limit of 64 MiB"):
+        decode(png(65))

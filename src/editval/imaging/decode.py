@@ -6,13 +6,16 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from editval.imaging.formats import still_formats
 from editval.support.errors import UnreadableImageError
 
 MAX_PIXELS = 64_000_000
 MAX_BYTES = 256 * 2**20
+#: For a PNG's colour profile, and for all its text. ComfyUI stores whole workflows there, and Pillow stops at 1 MiB.
+MAX_METADATA_BYTES = 64 * 2**20
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, MAX_METADATA_BYTES)
 #: In these the further frames are a phone's previews or a drawing's layers, and the first is the picture.
 _LAYERED = ("MPO", "PSD")
 
@@ -65,6 +68,10 @@ def decode(data: bytes) -> Image.Image:
     except Image.DecompressionBombError as error:
         raise UnreadableImageError(f"over the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, TypeError, struct.error) as error:
+        if "MAX_TEXT" in str(error) or "text chunks" in str(error):
+            raise UnreadableImageError(
+                f"its text or profile is over the limit of {MAX_METADATA_BYTES >> 20} MiB"
+            ) from error
         raise UnreadableImageError(f"cut off or damaged ({error})") from error
     image.info = {}
     return image
