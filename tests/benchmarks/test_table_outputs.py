@@ -175,3 +175,35 @@ def test_a_method_s_name_is_given_or_taken_from_its_folder_or_parents(tmp_path, 
 )
 def test_without_a_record_settings_are_read_from_the_names(scan, name, settings):
     assert scan([f"e1__{name}.png"], ["e1"])[0].variants == {name: settings}
+
+
+@pytest.mark.parametrize("layout", ["rank{rank}/{id}.png", "out/{rank}/a/{id}.png", "{id}_rank{rank}.png"])
+@pytest.mark.parametrize(("edits", "ranks", "files"), [(21, 2, 22), (20, 4, 20), (5, 8, 8)])
+def test_folders_that_split_the_edits_are_shards(scan, layout, edits, ranks, files):
+    ids = [f"e{n}" for n in range(edits)]
+    method, outputs = scan([layout.format(rank=n % ranks, id=ids[n % edits]) for n in range(files)], ids)
+    assert [(variant, bool(file)) for variant, file in outputs] == [("", True)] * edits
+    assert ["shards" in warning for warning in method.warnings] == [True] * (files > edits)
+
+
+@pytest.mark.parametrize(
+    "layout", ["rank{rank}/seed{seed}/{id}", "seed{seed}/{rank}/{id}", "rank{rank}/{id}_seed{seed}"]
+)
+def test_shards_keep_their_seeds_in_editval_s_layouts_too(tmp_path, layout):
+    benchmark = load_benchmark(**write_benchmark(tmp_path))
+    ids = [benchmark.output_path(edit).with_suffix("") for edit in benchmark.edits]
+    files = [layout.format(rank=n % 4, seed=seed, id=ids[n % 6]) + ".png" for n in range(7) for seed in (0, 1)]
+    (method,) = scan_methods([save(tmp_path / "m", files)], benchmark)
+    assert [(output.variant, bool(output.path)) for output in method.outputs] == [("seed0", True), ("seed1", True)] * 6
+
+
+@pytest.mark.parametrize("folders", [("a", "b"), ("rank1", "rank2"), ("rank4", "rank8")])
+def test_variants_that_each_lack_an_output_are_no_shards(scan, folders):
+    ids = [f"e{n}" for n in range(10)]
+    files = [f"{folder}/{name}.png" for lost, folder in enumerate(folders) for name in ids if name != ids[lost]]
+    assert [bool(file) for _, file in scan(files, ids)[1]].count(False) == 2
+
+
+def test_an_id_may_end_in_an_underscore(scan):
+    files = ["cat__a.png", "cat___a.png"]
+    assert scan(files, ["cat", "cat_"])[1] == [("a", name) for name in files]

@@ -19,6 +19,8 @@ class Match(NamedTuple):
     folders: tuple[str, ...] = ()
     #: The name might be of an edit that is not in the list, so the file counts only if the edit has no surer one.
     doubtful: bool = False
+    #: Its `folders` are part of its setting even where they tell no two files apart.
+    named_by_folders: bool = False
 
 
 class File(NamedTuple):

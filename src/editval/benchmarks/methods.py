@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from editval.benchmarks.benchmark import Benchmark
-from editval.benchmarks.layout import File
+from editval.benchmarks.layout import File, Match
+from editval.benchmarks.shards import join_shards
 from editval.benchmarks.source_copies import SOURCE_COPIES, ends_in_source_word, find_source_copies
 from editval.imaging.decode import is_readable
 from editval.imaging.formats import is_image_suffix
@@ -107,6 +108,12 @@ def _scan(name: str, folder: Path, benchmark: Benchmark, photos: Mapping[str, Pa
     method = Method(name, folder, [], record=read_record(folder))
     files = _outputs_among(method, _matched_files(method, benchmark), photos)
     reworded = 0
+    if method.record is None:
+        files, repeats = join_shards(files)
+        if repeats:
+            method.set_aside["repeats in another shard"] += len(repeats)
+            left_out = f"{counted(len(repeats), 'repeated file')}, such as {_printable(str(repeats[0].path))}"
+            method.warnings.append(f"its folders split the edits between them, as shards do; left out {left_out}")
     by_variant = _by_variant(method, files)
     made: dict[tuple[str, str], Output] = {}
     for edit, variant in _expected(method, benchmark, by_variant):
@@ -142,12 +149,22 @@ def _matched_files(method: Method, benchmark: Benchmark) -> dict[Edit, list[File
         advice = f"; unpack {archive} first" if archive else others
         raise InputError(_printable(f"the method folder {method.folder} holds no images{advice}"))
     found: dict[Edit, list[File]] = defaultdict(list)
+    recorded = method.record.outputs if method.record else {}
+    # What `editval edit` planned is known by its very path, however much it resembles something else.
+    planned = {
+        benchmark.output_path(edit, variant): Match((edit,), variant)
+        for variant in method.planned_variants
+        for edit in benchmark.all_edits
+    }
+    images += [path for path in planned if _SYSTEM_FOLDERS & set(path.parts) and (method.folder / path).exists()]
     for path in images:
-        if kind := benchmark.layout.sets_aside(path):
+        if own := planned.get(path):
+            found[own.edits[0]].append(File(path, own))
+        elif kind := benchmark.layout.sets_aside(path):
             method.set_aside[kind] += 1
         elif (match := benchmark.layout.match(path)) is not None:
             for edit in match.edits:
-                found[edit].append(File(path, match))
+                found[edit].append(File(path, match._replace(doubtful=True) if str(path) in recorded else match))
         elif any(map(ends_in_source_word, [path.stem, *path.parent.parts])):
             method.set_aside[SOURCE_COPIES] += 1
         else:
@@ -192,7 +209,8 @@ def _by_variant(method: Method, found: dict[Edit, list[File]]) -> dict[Edit, dic
             if len(match.edits) > 1 and edit == match.edits[0]:
                 classes = " and ".join(other.class_name for other in match.edits)
                 method.warnings.append(f"{path} is used for both {classes}; put each class's output under <class>/")
-            variant = _printable(variant_name("_".join([*(f for f in match.folders if f in telling), match.variant])))
+            above = [name for name in match.folders if name in telling or match.named_by_folders]
+            variant = _printable(variant_name("_".join([*above, match.variant])))
             if variant in variants:
                 twin = variants[variant].name
                 method.warnings.append(f"{path} and {twin} name the same edit; both count, as variants")

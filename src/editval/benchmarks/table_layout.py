@@ -55,7 +55,8 @@ class TableLayout:
     def match(self, path: PurePosixPath) -> Match | None:
         *folders, stem = path.with_suffix("").parts
         stem = without_image_suffix(stem)  # as in photo.jpg.png
-        for head, setting in [(stem, ""), *splits(stem)]:
+        marked, _, ending = stem.rpartition("__")  # an id may itself end in an underscore
+        for head, setting in [(stem, ""), *[(marked, ending)] * bool(marked), *splits(stem)]:
             for edit, above in self._named((*folders, head)):
                 doubtful = bool(setting) and not stem.startswith(f"{head}__")
                 if not (doubtful and _NO_SETTING.fullmatch(setting)):

@@ -47,7 +47,9 @@ class NestedLayout:
                 if edits := targets.get(fold(target)):
                     named = [edit for edit in edits if fold(edit.class_name) in map(fold, reading.folders)]
                     folders = [f for f in reading.folders if not named or fold(f) != fold(named[0].class_name)]
-                    return Match(tuple(named[:1] or edits), variant_name("_".join([*folders, setting])))
+                    return Match(
+                        tuple(named[:1] or edits), variant_name(setting), tuple(folders), named_by_folders=True
+                    )
         return None
 
     def sets_aside(self, path: PurePosixPath) -> str | None:
