@@ -5,10 +5,13 @@ import csv
 import json
 import shlex
 import sys
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, example, given, reject, settings
+from hypothesis import strategies as st
 from loopback import serving
 from PIL import Image
 from published_samples import magicbrush_folder
@@ -285,3 +288,78 @@ def test_a_failed_turn_fails_those_after_it_and_a_remade_one_remakes_them():
     assert made_by(editor, *chains(), types=["turn 2"]) == (2, 2)
     assert list(found()) == ["b3"]
     assert made_by(editor, *chains()) == (1, 5)
+
+
+PARTS = [
+    "cat",
+    "Cat",
+    "_",
+    "__",
+    "-",
+    " ",
+    ":",
+    "?",
+    "/",
+    ".",
+    "0",
+    "1",
+    "seed=0",
+    "original",
+    "mask",
+    ".png",
+    "é",
+    "__MACOSX",
+]
+
+
+@settings(max_examples=60, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(
+        st.lists(st.sampled_from(PARTS), min_size=1, max_size=4).map("".join), min_size=2, max_size=4, unique=True
+    ),
+    st.sampled_from([{}, {"seeds": [0, 1]}, {"settings": {"mode": ["input", "a_", "A"]}}]),
+)
+@example(["cat", "cat_", "a_b", "a:b?"], {"seeds": [0, 1]})
+@example(["__MACOSX/cat", "rank0/a", "rank1/a", "a_original", "a"], {})
+def test_whatever_edit_writes_score_finds(ids, options):
+    try:
+        listed = editval.load_benchmark(table(*(SNOW | {"id": name} for name in ids)))
+    except InputError:
+        reject()
+    with tempfile.TemporaryDirectory() as folder:
+        made = editval.edit(lambda image, **_: image, folder, edits=listed, timeout=None, **options).made
+        (method,) = scan_methods([folder], listed)
+        written = record_of(Path(folder))["outputs"]
+    assert [o.path for o in method.outputs] == [
+        Path(folder, listed.output_path(o.edit, o.variant)) for o in method.outputs
+    ]
+    assert (len(method.outputs), len(written), method.unmatched, method.warnings) == (made, made, [], [])
+
+
+@pytest.mark.parametrize("line", [False, True])
+def test_values_that_look_like_secrets_are_hidden_and_still_told_apart(line):
+    def run(state_key, api_key):
+        if line:
+            return made_by(f"env state_key={state_key} api_key={api_key} cp {{image}} {{output}}", SNOW)
+        return made_by(lambda image, **_: image, SNOW, settings={"state_key": state_key, "api_key": api_key})
+
+    run("model_ema", "made-up-key-1")
+    assert "model_ema" not in Path("m/editval-method.json").read_text()
+    assert run("model_ema", "made-up-key-2") == (0, 1)
+    with pytest.raises(InputError, match="had another value where the record shows"):
+        run("model_raw", "made-up-key-1")
+
+
+@pytest.mark.parametrize(("size", "warned"), [((96, 72), False), ((64, 64), True)])
+def test_a_mask_reaches_the_editor_at_its_photo_s_size(size, warned, caplog):
+    mask = Image.new("L", size)
+    mask.paste(255, (0, 0, size[0] // 2, size[1]))
+    mask.save("mask.png")
+    made_by(lambda image, mask: mask, SNOW | PICTURES)
+    seen = Image.open("m/snow.png")
+    assert (seen.size, seen.getbbox(), "is stretched" in caplog.text) == ((48, 36), (0, 0, 24, 36), warned)
+
+
+def test_identical_captions_are_pointed_out(caplog):
+    made_by(turn, SNOW | {"source_caption": "A street.", "target_caption": "a street"})
+    assert "snow: the target caption equals the source caption" in caplog.text

@@ -3,6 +3,7 @@
 import inspect
 import json
 from contextlib import closing
+from dataclasses import replace
 from functools import cache, partial
 from importlib.util import find_spec
 from types import SimpleNamespace
@@ -18,7 +19,7 @@ import editval
 from editval.editors import diffusion
 from editval.editors.diffusion import DiffusersEditor
 from editval.editors.pipelines import PipelineCall, check_pipeline
-from editval.editors.spec import EditorSpec
+from editval.editors.spec import EditorSpec, kind_of
 from editval.editors.tasks import EditFailedError, Task
 from editval.editors.worker import InProcess
 from editval.imaging.decode import decode, encode
@@ -179,6 +180,10 @@ def test_qwen_edits_with_guidance_and_at_its_own_size(name, monkeypatch):
         return len(passes)
 
     assert (passes_with(), passes_with(true_cfg_scale=1)) == (2, 1)
+    if "Plus" in name:  # left alone, it takes the last picture's shape
+        photos = [decode(picture()), decode(picture(1)).resize((30, 60))]
+        arguments = PipelineCall(pipe).arguments(photos, "Add it", {"num_inference_steps": 1, "size": 112})
+        assert (len(arguments["image"]), pipe(**arguments).images[0].size) == (2, (128, 96))
     assert (
         PipelineCall(pipe).arguments([decode(picture())], "x", {"negative_prompt": "blur"})["negative_prompt"] == "blur"
     )
@@ -195,8 +200,10 @@ def test_omnigen_gets_the_photo_as_input_images(tmp_path, monkeypatch):
     monkeypatch.setattr(processor, "process_image", lambda _, i: torch.tensor(np.array(i)).permute(2, 0, 1) / 128 - 1)
     monkeypatch.setattr(diffusion, "check_packages", lambda *_: None)
     photo = encode(decode(picture()).resize((64, 48)))
-    made = editor_of(tiny.saved(tiny.omnigen, tmp_path / "model")).edit(task(photo=photo), tmp_path)
+    editor = editor_of(tiny.saved(tiny.omnigen, tmp_path / "model"))
+    made = editor.edit(task(photo=photo), tmp_path)
     assert decode(made.image).size == (64, 48)
+    assert editor.edit(replace(task(), inputs=(photo, photo)), tmp_path).image != made.image
 
 
 @pytest.mark.parametrize(
@@ -233,6 +240,11 @@ def test_a_lack_of_torchvision_is_said_before_any_weights_are_read(tmp_path, nam
         ("FluxPipeline", {}, "add --pipeline sdedit$"),
         ("FluxPipeline", {"pipeline": "diffedit"}, "needs a Stable Diffusion 1 or 2"),
         ("PixArtAlphaPipeline", {}, "a function of your own"),
+        ("ChronoEditPipeline", {}, "returns frames.* No weights were downloaded.* `def edit"),
+        ("QwenImageLayeredPipeline", {}, "not one picture"),
+        ("FluxControlImg2ImgPipeline", {}, "also needs control_image"),
+        ("Flux3ModularPipeline", {}, "does not run modular pipelines.* `def edit"),
+        ("Flux9Pipeline", {}, "which diffusers [0-9.]+ does not have"),
         ("FluxKontextPipeline", {"lora": "runs/absent.safetensors"}, "does not exist"),
         ("FluxKontextPipeline", {"lora_scale": 0.5}, "needs --set lora="),
     ],
@@ -240,6 +252,29 @@ def test_a_lack_of_torchvision_is_said_before_any_weights_are_read(tmp_path, nam
 def test_so_is_any_other_mistake(tmp_path, name, options, message):
     with pytest.raises(InputError, match=message):
         editor_of(index_only(tmp_path, name, feature_extractor=["transformers", "CLIPImageProcessor"]), **options)
+
+
+def test_a_model_with_only_a_modular_index_is_refused_with_advice(tmp_path):
+    (tmp_path / "modular_model_index.json").write_text('{"_class_name": "Flux3ModularPipeline"}')
+    assert kind_of(str(tmp_path)) == "diffusers"
+    with pytest.raises(InputError, match="does not run modular pipelines"):
+        editor_of(tmp_path)
+
+
+def test_glm_image_gets_a_list_and_a_size_that_its_own_checks_accept():
+    pipe = object.__new__(diffusers.GlmImagePipeline)
+    vars(pipe).update(vae_scale_factor=8, transformer=SimpleNamespace(config=SimpleNamespace(patch_size=2)))
+    arguments = PipelineCall(pipe).arguments([decode(picture())], "x", {})
+    pipe.check_inputs("x", arguments["height"], arguments["width"], None, image=arguments["image"])
+    ((photo,),) = pipe._validate_and_normalize_images(arguments["image"], 1)
+    assert photo.size == (arguments["width"], arguments["height"]) == (1184, 896)
+
+
+def test_a_pipeline_that_would_take_several_pictures_for_a_batch_is_refused():
+    spec = EditorSpec("diffusers", "model", most_inputs=(2, "both"))
+    check_pipeline(diffusers.Flux2KleinPipeline, "instruct", spec)
+    with pytest.raises(InputError, match="does not take the 2 input pictures of the edit 'both'; these families do"):
+        check_pipeline(diffusers.FluxKontextPipeline, "instruct", spec)
 
 
 def test_a_lora_is_applied_at_its_scale(models, tmp_path):

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
+from itertools import chain, islice
 from pathlib import Path
 
 from editval.benchmarks.benchmark import Benchmark
+from editval.benchmarks.checks import misshapen_masks
 from editval.editing.folder import LOG_FILE, REMAKE, MethodFolder
 from editval.editing.plan import Inputs, Sweep, aids_of, batches, derive_seed
 from editval.editing.pool import LocalPool, RayPool
@@ -28,7 +30,7 @@ MakePool = Callable[[EditorSpec, int], LocalPool | RayPool]
 #: A run stops after this many failures in a row: few while the editor has never worked, and more once it has.
 FAILURES_AT_FIRST = 5
 FAILURES_LATER = 25
-_FAILURES_SHOWN = 10
+_WARNINGS_SHOWN = 10
 _MAX_FILE_NAME = 255
 
 
@@ -90,6 +92,7 @@ class EditRun:
             editor=hide(spec.title),
             kind=spec.kind,
             settings=hide({name: each if name in swept else each[0] for name, each in sweep.settings.items()}),
+            hidden=spec.hidden(),
             swept=swept,
             seeds=sweep.seeds,
             variants=list(variants),
@@ -141,6 +144,9 @@ class EditRun:
         with closing(make_pool(spec, max(map(len, turns)))) as pool:
             details = pool.load().details
             self._check({picture for t in pending for picture in aids_of(t.edit, details.get("given", ())).values()})
+            masks = misshapen_masks(self.benchmark) if "mask" in details.get("given", ()) else ()
+            for warning in islice(chain(self.benchmark.idle_edits(), masks), _WARNINGS_SHOWN):
+                log.warning(warning)
             folder.refuse(record.model_differences(details) if self.resumed else [])
             record.details = details
             record.code_digests = list(dict.fromkeys(filter(None, [*record.code_digests, code_digest(spec)])))
@@ -219,7 +225,7 @@ class EditRun:
             if self.sources.get(result.name) in tally.failed:  # the editor was not asked
                 continue
             streak.append(photo_of[result.name])
-            if len(tally.failed) <= _FAILURES_SHOWN:
+            if len(tally.failed) <= _WARNINGS_SHOWN:
                 log.warning(f"{result.name}: {cause}")
             patience = FAILURES_LATER if self.resumed or tally.made else FAILURES_AT_FIRST
             broken = len(streak) >= patience and len(set(streak)) >= photos_needed

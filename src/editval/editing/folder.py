@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
@@ -57,6 +57,10 @@ class MethodFolder:
                 f"the editor's code has changed since {self.path} was begun. The images there are kept; "
                 "add --overwrite to make them all with the new code"
             )
+        for name in (
+            self.record.hidden.keys() - earlier.hidden.keys() if "***" in f"{earlier.editor}{earlier.settings}" else ()
+        ):
+            log.warning(f"the record of {self.path} hides part of {name}, which is assumed to be as it was")
         self.record = earlier.joined(self.record)
 
     def refuse(self, differences: list[str]) -> None:
@@ -112,7 +116,8 @@ class MethodFolder:
                 f"{self.path} lacks {others} outputs of edits or variants that earlier commands asked for; "
                 "they are scored as failures until they are made"
             )
-        if dropped := [name for name in self.record.outputs if name not in names and (self.path / name).exists()]:
+        strays = (name for name in self.record.outputs if name not in names and (self.path / name).exists())
+        if dropped := [name for name in strays if not listed.layout.sets_aside(PurePosixPath(name))]:
             log.warning(
                 f"{self.path} holds {counted(len(dropped), 'image')} of edits that {listed.name} no longer has, "
                 f"such as {dropped[0]}. Such images are kept, and not scored"

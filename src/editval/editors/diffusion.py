@@ -7,7 +7,7 @@ from PIL import Image
 
 from editval.editors.caller import seed_everything
 from editval.editors.function import as_png
-from editval.editors.pipelines import PipelineCall, check_pipeline, load_options, sdedit_class, taken_by
+from editval.editors.pipelines import PipelineCall, check_pipeline, load_options, sdedit_class, taken_by, wrap_it
 from editval.editors.spec import EditorSpec
 from editval.editors.tasks import EditFailedError, Editor, Loaded, Result, Task
 from editval.editors.weights import Lora, check_packages, weights_digest
@@ -34,9 +34,7 @@ class DiffusersEditor(Editor):
         folder = Path(spec.folder, str(spec.target))
         model = str(folder if folder.is_dir() else spec.target)
         try:
-            index, commit = diffusers.DiffusionPipeline.load_config(
-                model, revision=options.get("revision"), return_commit_hash=True
-            )
+            index, commit = _index(diffusers, model, options.get("revision"))
             check_packages(index, str(spec.target))
             if expected := self._expected_class(diffusers, index, spec):
                 check_pipeline(expected, self._kind, spec)
@@ -95,8 +93,14 @@ class DiffusersEditor(Editor):
                 return found
             raise InputError(f"{spec.target} is a {name}, for which diffusers has no SDEdit; leave out --pipeline")
         if self._kind != "diffedit" and name != "StableDiffusionDiffEditPipeline":
-            found = getattr(diffusers, name, None)  # a mere placeholder if it needs a package that is missing
-            return found if found and issubclass(found, diffusers.DiffusionPipeline) else None
+            if not name.isidentifier():  # the model brings its own code
+                return None
+            if "Modular" in name:
+                raise wrap_it(spec.target, f"is a {name}, and editval does not run modular pipelines")
+            if not (found := getattr(diffusers, name, None)):
+                raise wrap_it(spec.target, f"is a {name}, which diffusers {diffusers.__version__} does not have")
+            # It is a mere placeholder if it needs a package that is missing.
+            return found if issubclass(found, diffusers.DiffusionPipeline) else None
         self._kind = "diffedit"
         if "text_encoder_2" in index or "unet" not in index:
             raise InputError(f"DiffEdit needs a Stable Diffusion 1 or 2 model, and this is a {name}")
@@ -127,3 +131,15 @@ class DiffusersEditor(Editor):
         latents = pipe.invert(image=image, prompt=source, **taken_by(pipe.invert, settings)).latents
         given = taken_by(pipe.__call__, {"negative_prompt": source} | settings)
         return pipe(prompt=target, mask_image=mask, image_latents=latents, **given)
+
+
+def _index(diffusers: Any, model: str, revision: str | None) -> tuple[dict[str, Any], str | None]:
+    """The model's list of parts and its commit. That of a modular pipeline is in a file of another name."""
+    problems = []
+    for kind in ("DiffusionPipeline", "ModularPipeline"):
+        try:
+            index, commit = getattr(diffusers, kind).load_config(model, revision=revision, return_commit_hash=True)
+            return index, commit
+        except OSError as error:
+            problems.append(error)
+    raise problems[0]

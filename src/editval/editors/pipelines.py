@@ -18,6 +18,7 @@ from editval.vocabulary.prompts import Prompts
 ON_LOAD = ("dtype", "revision", "variant", "offload", "safety_checker", "lora")
 PER_EDIT = ("size", "prompt_from", "lora_scale")
 _OURS_TO_GIVE = {"self", "kwargs", "generator", "output_type", "return_dict", "mask_image", "image_latents"}
+_MANY_PICTURES = {"num_frames", "frames", "layers"}
 _DTYPES = ("float32", "float16", "bfloat16")
 #: What pipelines call the photo. All but the first take a list.
 PHOTO_ARGUMENTS = ("image", "images", "input_images")
@@ -52,13 +53,16 @@ class PipelineCall:
         """`settings` that the pipeline takes override the rest."""
         given = taken_by(self._pipe.__call__, settings)
         shape = images[0].width / images[0].height
-        photo, *more = (self.resized(image, settings.get("size")) for image in images)
+        family = type(self._pipe).__name__
+        # GLM-Image takes only a list, and has no size of its own.
+        is_glm, size = family.startswith("GlmImage"), settings.get("size")
+        side = (self._defaults | given).get("output_resolution") or size or _USUAL_SIDE
+        photo, *more = (image.resize(_fitted(image, side)) if is_glm else self.resized(image, size) for image in images)
         name = next(name for name in PHOTO_ARGUMENTS if name in self._defaults)
-        arguments: dict[str, Any] = {name: [photo, *more] if more or name != "image" else photo, "prompt": prompt}
-        if more and type(self._pipe).__name__.startswith(_SIZED_BY_THE_LAST):
-            side = (self._defaults | given).get("output_resolution", _USUAL_SIDE) / _USUAL_MULTIPLE
-            arguments["width"] = round(side * shape**0.5) * _USUAL_MULTIPLE
-            arguments["height"] = round(side / shape**0.5) * _USUAL_MULTIPLE
+        listed = more or is_glm or name != "image"
+        arguments: dict[str, Any] = {name: [photo, *more] if listed else photo, "prompt": prompt}
+        if is_glm or (more and family.startswith(_SIZED_BY_THE_LAST)):
+            arguments["width"], arguments["height"] = _fitted(images[0], side)
         if mask is not None:
             arguments["mask_image"] = mask.resize(photo.size, Image.Resampling.NEAREST)
         if self._needs_shape:
@@ -106,6 +110,21 @@ class PipelineCall:
         return int(side * self._latent_scale) if isinstance(side, int) else None
 
 
+def _fitted(image: Image.Image, side: int) -> tuple[int, int]:
+    """Its shape at about the area of a square of that side, in lengths that every current model takes."""
+    scale = side / (image.width * image.height) ** 0.5 / _USUAL_MULTIPLE
+    width, height = (max(1, round(length * scale)) * _USUAL_MULTIPLE for length in image.size)
+    return width, height
+
+
+def wrap_it(model: object, problem: str) -> InputError:
+    return InputError(
+        f"{model} {problem}. No weights were downloaded. Call it from a function of your own: in mine.py, load it as "
+        "its model card says and write `def edit(image, instruction)` to return one picture, such as the last frame; "
+        "then run `editval edit mine.py`"
+    )
+
+
 def taken_by(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:
     takes = inspect.signature(function).parameters
     return {name: value for name, value in values.items() if name in takes}
@@ -137,11 +156,18 @@ def check_pipeline(pipeline: Any, kind: str, spec: EditorSpec) -> None:
     steps = [pipeline.generate_mask, pipeline.invert, pipeline.__call__] if kind == "diffedit" else [pipeline.__call__]
     takes = {parameter for step in steps for parameter in inspect.signature(step).parameters}
     if "prompt" not in takes or not takes & set(PHOTO_ARGUMENTS):
-        advice = "call it from a function of your own"
-        if sdedit_class(name):
-            advice = "to edit with a text-to-image model, add --pipeline sdedit"
-        advice += " or --pipeline diffedit" * (name == "StableDiffusionPipeline")
-        raise InputError(f"{spec.target} is a {name}, which takes no image and prompt; {advice}")
+        if not sdedit_class(name):
+            raise wrap_it(spec.target, f"is a {name}, which takes no image and prompt")
+        advice = "add --pipeline sdedit" + " or --pipeline diffedit" * (name == "StableDiffusionPipeline")
+        raise InputError(
+            f"{spec.target} is a {name}, which takes no image; to edit with a text-to-image model, {advice}"
+        )
+    if takes & _MANY_PICTURES or "Prior" in name:
+        raise wrap_it(spec.target, f"is a {name}, which returns frames, layers or embeddings, and not one picture")
+    required = (n for n, p in inspect.signature(pipeline.__call__).parameters.items() if p.default is p.empty)
+    unmet = {*required, *takes & {"control_image"}} - {*_OURS_TO_GIVE, *PHOTO_ARGUMENTS, "prompt", *spec.settings}
+    if unmet:
+        raise wrap_it(spec.target, f"is a {name}, which also needs {', '.join(sorted(unmet))}")
     if not name.startswith(_COMBINING):
         spec.require_all_inputs((), f"a {name}", f"these families do: {', '.join(_COMBINING)}")
     if kind != "diffedit" and "mask_image" in takes:

@@ -63,6 +63,12 @@ class EditorSpec:
     def secrets(self) -> Secrets:
         return Secrets(((name, value) for name, values in self.settings.items() for value in values), self.api_key)
 
+    def hidden(self) -> dict[str, str]:
+        """A record's `hidden`. A sweep may grow by values that are shown."""
+        mark = self.secrets().mark
+        marks = {f"--set {name}": "".join(sorted(map(mark, values))) for name, values in self.settings.items()}
+        return {name: text for name, text in (marks | {"the editor": mark(self.title)}).items() if text}
+
     @property
     def title(self) -> str:
         """What a record and a report call the editor: its name, and the options that make it another method."""
@@ -85,7 +91,7 @@ def kind_of(editor: Target) -> Kind:
     if "{output}" in editor:
         return "command"
     if os.path.isdir(editor):  # noqa: PTH112 (False, not an error, for a name that is too long)
-        if not (Path(editor) / "model_index.json").is_file():
+        if not any(Path(editor).glob("*model_index.json")):
             raise InputError(f"the folder {editor} is not a diffusers pipeline: it has no model_index.json")
         return "diffusers"
     if re.search(r"\{\w+\}", editor):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from PIL import Image
+
 from editval.imaging.decode import decode
 from editval.imaging.masks import decode_mask
 from editval.model.edits import Edit
@@ -35,9 +37,11 @@ class Task:
     aids: dict[str, bytes] = field(default_factory=dict, repr=False)
 
     def pictures(self) -> dict[str, Any]:
-        """Fresh copies, by the names that an editor asks with."""
+        """Fresh copies, by the names that an editor asks with. The mask has the source's size."""
         images = [decode(data) for data in self.inputs]
         aids = {name: (decode_mask if name == "mask" else decode)(data) for name, data in self.aids.items()}
+        if "mask" in aids:
+            aids["mask"] = aids["mask"].resize(images[0].size, Image.Resampling.NEAREST)
         named = {**dict(zip(("image", *MORE_IMAGES), images, strict=False)), **aids, "images": images}
         return {name: value for name, value in named.items() if name not in self.settings}
 

@@ -12,7 +12,7 @@ from editval.model.variants import Settings
 RECORD_FILE = "editval-method.json"
 RECORD_FORMAT = "editval-method"
 #: Version 1 has only edits of nested lists, and neither `rows` nor the sizes of its outputs.
-#: Version 2 lacks `variant_settings`, which is derived on reading.
+#: Version 2 lacks `hidden`, and `variant_settings`, which is derived on reading.
 RECORD_VERSION = 3
 _NAMES_SHOWN = 5
 _PARTS = {"id": "id", "previous": "previous turn", "more_images": "list of pictures"}
@@ -56,6 +56,8 @@ class MethodRecord(Record):
     code_digests: list[str] = Field(default_factory=list)
     #: A list of values for each of the `swept`, and the one value for the others.
     settings: dict[str, Any]
+    #: For the editor and each setting in which something is hidden that may be no secret: a short digest of it.
+    hidden: dict[str, str] = Field(default_factory=dict)
     swept: list[str]
     seeds: list[int]
     variants: list[str]
@@ -80,6 +82,10 @@ class MethodRecord(Record):
             f"{name} was {was.get(name, 'not given')} and is now {now.get(name, 'not given')}"
             for name in was | now
             if was.get(name) != now.get(name) and name not in open_ended
+        ] + [
+            f"{name} had another value where the record shows *** (pass a key that changes through the environment)"
+            for name, mark in self.hidden.items()
+            if new.hidden.get(name, mark) != mark
         ]
 
     def model_differences(self, now: dict[str, Any]) -> list[str]:
@@ -119,7 +125,7 @@ class MethodRecord(Record):
         )
 
     def joined(self, new: "MethodRecord") -> "MethodRecord":
-        tables = ("photos", "prompts", "rows", "variant_settings")
+        tables = ("photos", "prompts", "rows", "variant_settings", "hidden")
         lists = ("code_digests", "seeds", "variants", "edits")
         update: dict[str, Any] = {name: _union(getattr(self, name), getattr(new, name)) for name in lists}
         update["settings"] = {

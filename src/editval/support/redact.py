@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from editval.support.fingerprint import digest_json
+
 #: The value of one of these names is a secret, however short.
 _SURE_NAME = r"(?:api[_-]?key|secret|password|authorization|(?:access|auth|api|hf)[_-]token)"
 #: Names with these endings also have harmless values, such as a learned token, so only a long value is hidden.
@@ -14,16 +16,17 @@ _SHORTEST_LIKELY = 8
 _OPTION = r"(?<![\w-])--?[\w-]{0,40}"
 #: A value that starts with "<" is a learned token, and one that starts with "{" a placeholder.
 _VALUE = r"[^\s'\"<{][^\s'\"]*"
-#: Each keeps its first group and hides the rest.
+#: Each pattern keeps its first group and hides the rest.
+_LIKELY_SECRET = re.compile(
+    rf"((?:{_OPTION}{_LIKELY_NAME}\s|{_LIKELY_NAME}=|bearer\s)['\"]?)[^\s'\"<{{&]{{{_SHORTEST_LIKELY},}}", re.I
+)
 _SECRETS = (
     re.compile(
         rf"((?:(?<![a-z\d]){_SURE_NAME}['\"]?[=:]\s?|{_OPTION}{_SURE_NAME}\s|(?<![\w-])--token[= ])"
         rf"['\"]?(?:(?:bearer|basic|token) )?+|(?<!\w)(?-i:Bearer) ){_VALUE}",
         re.I,
     ),
-    re.compile(
-        rf"((?:{_OPTION}{_LIKELY_NAME}\s|{_LIKELY_NAME}=|bearer\s)['\"]?)[^\s'\"<{{&]{{{_SHORTEST_LIKELY},}}", re.I
-    ),
+    _LIKELY_SECRET,
     re.compile(r"(://)[^/\s@]+(?=@)"),
     re.compile(r"()\b(?:(?:sk-|hf_)(?=[\w-]*[A-Z\d])[A-Za-z\d][\w-]{19,}|(?:sk-|hf_)[a-z]{20,}\b)"),
 )
@@ -39,10 +42,10 @@ _MAX_TEXT = 4000
 GENERATION_FIELDS = ("editor", "details", "settings", "seeds", "prompts_version", "seconds_per_edit")
 
 
-def hide_secrets(text: str, mark: str = "***") -> str:
+def hide_secrets(text: str, mark: str = "***", *, sure_only: bool = False) -> str:
     """Put `mark` in place of the values of names such as `api_key`, of logins, and of text shaped like a key."""
     for pattern in _SECRETS:
-        text = pattern.sub(rf"\g<1>{mark}", text)
+        text = text if sure_only and pattern is _LIKELY_SECRET else pattern.sub(rf"\g<1>{mark}", text)
     return text
 
 
@@ -53,28 +56,38 @@ class Secrets:
     """
 
     def __init__(self, named: Iterable[tuple[str, object]] = (), key: str | None = None) -> None:
-        values = {secret for name, value in (*os.environ.items(), *named) for secret in _secrets_in(name, value)}
-        self._values = sorted(filter(None, values | {(key or "").strip()}), key=len, reverse=True)
+        pairs = list(named)
+        sure = {*_secrets_in("", dict(os.environ)), (key or "").strip()}
+        self._sure = sure | {secret for pair in pairs for secret in _secrets_in(*pair, _SURE_NAME)}
+        self._all = sure | {secret for pair in pairs for secret in _secrets_in(*pair)}
 
-    def hide(self, value: Any) -> Any:
+    def mark(self, value: Any) -> str:
+        """Tells apart values that `hide` makes equal and that may be no secrets, as `state_key=model_ema` is none.
+
+        It is "" if there are none such, and too short to confirm a guess. Sure secrets may change without changing it.
+        """
+        shown = self.hide(value, sure_only=True)
+        return "" if shown == self.hide(value) else digest_json(shown)[:4]
+
+    def hide(self, value: Any, *, sure_only: bool = False) -> Any:
         """For every text in a JSON value."""
         if isinstance(value, dict):
-            return {name: self.hide(item) for name, item in value.items()}
+            return {name: self.hide(item, sure_only=sure_only) for name, item in value.items()}
         if isinstance(value, list):
-            return [self.hide(item) for item in value]
+            return [self.hide(item, sure_only=sure_only) for item in value]
         if not isinstance(value, str):
             return value
-        for secret in self._values:
+        for secret in sorted(filter(None, self._sure if sure_only else self._all), key=len, reverse=True):
             value = value.replace(secret, "***")
-        return hide_secrets(value).encode(errors="replace").decode()
+        return hide_secrets(value, sure_only=sure_only).encode(errors="replace").decode()
 
 
-def _secrets_in(name: str, value: object) -> list[str]:
+def _secrets_in(name: str, value: object, names: str = _LIKELY_NAME) -> list[str]:
     if isinstance(value, dict):
-        return [secret for pair in value.items() for secret in _secrets_in(*pair)]
+        return [secret for pair in value.items() for secret in _secrets_in(*pair, names)]
     if not isinstance(value, str) or len(value) < _SHORTEST_LIKELY or value.startswith("<"):
         return []
-    return [value] if re.search(f"{_LIKELY_NAME}$", name, re.I) else []
+    return [value] if re.search(f"{names}$", name, re.I) else []
 
 
 def redact_text(text: str) -> str:
