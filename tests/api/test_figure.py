@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -8,10 +9,12 @@ from helpers import editval
 from made_up_runs import L1, OLD_RULES, row, save_run, table_list
 from matplotlib import font_manager
 from PIL import Image
+from study_support import VOTES, import_rows, make_pairwise_study, make_study, pair_rows
 
 from editval.api.figure import figure
 from editval.api.submit import submit
 from editval.model.edits import Edit
+from editval.pages.figures import curve
 from editval.store.runs import read_run
 from editval.support.errors import InputError
 
@@ -100,7 +103,7 @@ def test_the_chart_draws_a_sweep_as_a_curve_and_names_who_is_left_out(run, tmp_p
     drawn = figure([run, other], tmp_path / "chart.svg", chart=True)
     assert drawn.methods == ["ours@steps=2", "ours@steps=10", "_base", "blank"]
     assert {"ours (steps)", "2", "10", "_base", "controls", "Preserved", "Applied"} <= set(texts(drawn.path))
-    assert "A curve joins" in drawn.caption and "Not shown: half (no score for lettering)." in drawn.caption
+    assert "A curve joins" in drawn.caption and "Not shown: half (not measured)." in drawn.caption
 
 
 def test_without_preservation_the_chart_takes_a_metric(tmp_path):
@@ -147,3 +150,104 @@ def test_a_grid_needs_pictures(tmp_path):
     for given, words in ((run, "all gone or changed"), (tmp_path / "a.json", "holds no pictures")):
         with pytest.raises(InputError, match=words):
             figure(given, tmp_path / "grid.png")
+
+
+@pytest.mark.parametrize(("outcome", "edits"), [("won", ["e0-0", "e1-1"]), ("lost", ["e1-2"])])
+def test_head_to_head_rows_in_the_asked_order(run, tmp_path, outcome, edits):
+    drawn = figure(run, tmp_path / "a.svg", methods=["ours@steps=2", "_base"], head_to_head=outcome)
+    assert (sorted(drawn.edits), drawn.methods) == (edits, ["ours@steps=2", "_base"])
+    assert "not typical" in drawn.caption and "wins 2, ties 7 and loses 1" in drawn.caption
+    other = figure(run, tmp_path / "a.svg", methods=["_base", "ours"], head_to_head="lost", rows=1)
+    assert (len(other.edits), other.methods) == (1, ["_base", "ours"])
+
+
+def test_twelve_methods_wrap_within_a_page(tmp_path):
+    names = [f"m{number}" for number in range(12)]
+    run = save_run(tmp_path / "run", [row(name, EDITS[0], True) for name in names], pictures=True)
+    path = figure(run, tmp_path / "a.svg", methods=names[::-1]).path
+    assert [text for text in texts(path) if text in ("Source", *names)] == [
+        "Source",
+        *names[:5:-1],
+        "Source",
+        *names[5::-1],
+    ]
+    assert float(ElementTree.parse(path).getroot().get("width").removesuffix("pt")) <= 7.25 * 72
+
+
+def test_further_inputs_the_turn_before_and_a_column_s_values_are_shown(tmp_path):
+    first = Edit(image_id="0", id="t1", instruction="one", category="c", more_images=("1",), columns={"level": "easy"})
+    later = Edit(image_id="0", id="t2", instruction="two", category="c", previous="t1", columns={"level": "hard"})
+    run = save_run(tmp_path / "run", [row("a", first, True), row("a", later, True)], pictures=True)
+    drawn = figure(run, tmp_path / "a.svg", ids="t2", by="level")
+    assert texts(drawn.path) == ["Source", "Input 2", "a", "[easy] one", "[hard] two", "own output above"]
+    assert (drawn.edits, len(ElementTree.parse(drawn.path).findall(".//{*}image"))) == (["t2"], 4)
+
+
+def curves_of(tmp_path, monkeypatch, applied, **options):
+    """`applied` has how many of 8 edits each method and variant applies. Gives the lines and the axis."""
+    rows = [
+        row(name, e, n < count, variant=variant)
+        for (name, variant), count in applied.items()
+        for n, e in enumerate(table_list())
+    ]
+    drawn = []
+    monkeypatch.setattr(curve, "save_figure", lambda out, draw, words: drawn.append(draw().axes[0]))
+    figure(save_run(tmp_path / "run", rows), tmp_path / "a.svg", curve=True, **options)
+    (axes,) = drawn
+    labels = [text.get_text() for text in axes.get_legend().get_texts()]
+    return {
+        label: line.get_xydata().tolist() for label, line in zip(labels, axes.lines, strict=True)
+    }, axes.get_xlabel()
+
+
+@pytest.mark.parametrize(
+    ("method", "variant", "label", "axis"),
+    [
+        ("ours-step{step}", "seed{seed}", "ours", "step"),
+        ("ours_{step}_seed{seed}", "", "ours", "Number in the name"),
+        ("checkpoint-{step}", "seed_{seed}", "checkpoint", "checkpoint"),
+        ("ours", "step_{step}_seed_{seed}", "ours", "step"),
+        ("v2", "num_steps={step}_seed={seed}", "v2", "num_steps"),
+    ],
+)
+def test_a_curve_over_checkpoints_averages_seeds(tmp_path, monkeypatch, method, variant, label, axis):
+    counts = {(500, 0): 1, (500, 1): 3, (2000, 0): 8, (2000, 1): 4}
+    applied = {
+        tuple(text.format(step=step, seed=seed) for text in (method, variant)): n for (step, seed), n in counts.items()
+    }
+    lines, across = curves_of(tmp_path, monkeypatch, applied | {("flux-2", ""): 4})
+    assert (lines, across) == ({label: [[500, 0.25], [2000, 0.75]], "flux-2": [[0, 0.5], [1, 0.5]]}, axis)
+
+
+def test_of_two_numbers_that_vary_alike_the_user_names_one(tmp_path, monkeypatch):
+    applied = {(f"lr{lr}_step{step}k", ""): step for lr in ("1e-4", "1e-5") for step in (2, 4)}
+    with pytest.raises(InputError, match="name the curve's number with --x: lr or step"):
+        curves_of(tmp_path, monkeypatch, applied)
+    points = [[2000, 0.25], [4000, 0.5]]
+    assert curves_of(tmp_path, monkeypatch, applied, x="step")[0] == {"lr1e-4": points, "lr1e-5": points}
+    with pytest.raises(InputError, match=r"no number .* varies"):
+        curves_of(tmp_path, monkeypatch, {("a", "seed0"): 1, ("a", "seed1"): 2})
+
+
+def test_a_pairwise_study_s_bars_from_either_side(tmp_path):
+    design, study = make_pairwise_study(tmp_path), tmp_path / "study"
+    with pytest.raises(InputError, match="nobody has compared any outputs"):
+        figure(None, tmp_path / "a.svg", study=study)
+    votes = {"1": [1], "2": [1], "3": [0.5]}
+    import_rows(study, pair_rows(design, "W", lambda pair: votes[pair.image_id]))
+    first, second = next(iter(VOTES))
+    drawn = json.loads(editval("figure", "--study", study, "--out", tmp_path / "a.svg", "--json").stdout)
+    words = texts(tmp_path / "a.svg")
+    assert (len(drawn["methods"]), words.count("67%"), words.count("33%"), f"{first} vs. {second}" in words) == (
+        3,
+        3,
+        3,
+        True,
+    )
+    assert "1 rater on 3 edits" in drawn["caption"] and "provisional" in drawn["caption"]
+    low, high = map(int, re.search(r"83% \[(\d+)%, (\d+)%\]", " ".join(words)).groups())
+    turned = texts(figure(None, tmp_path / "a.svg", study=study, methods=[second, first]).path)
+    assert {f"{second} vs. {first}", f"17% [{100 - high}%, {100 - low}%]"} <= set(turned)
+    make_study(tmp_path / "plain")
+    with pytest.raises(InputError, match="is no pairwise study"):
+        figure(None, tmp_path / "a.svg", study=tmp_path / "plain/study")

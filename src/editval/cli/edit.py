@@ -66,7 +66,8 @@ def edit(
         if result.made or result.skipped:
             listed["columns"] = ",".join(listed["columns"] or ())
             same_list = [word for name in _SAME_LIST if listed[name] for word in (f"--{name}", listed[name])]
-            command = ["editval", "score", out, *same_list, "--out", Path("runs", result.path.name)]
+            run = "-".join(result.path.parts[1:][-2:]) if result.path.parent != Path.cwd() else result.path.name
+            command = ["editval", "score", out, *same_list, "--out", Path("runs", run)]
             print(f"Score it with: {shlex.join(map(str, command))}")
     if result.failed:
         raise typer.Exit(1)

@@ -16,7 +16,7 @@ Settings = dict[str, Any]
 MAX_NAME = 120
 _MOST_COMBINATIONS = 100_000
 _NUMBER = r"-?(?:\d+\.?\d*|\.\d+)"
-_SEED = re.compile(r"(?:^|_)seed[=_]?(\d{1,20})(?=_|$)")
+SEED = re.compile(r"(?:^|[ _-])seed[ =_-]?(\d{1,20})(?=[ _-]|$)", re.IGNORECASE)
 #: A number ends at an underscore. Other values run on to the last word before the next `=`.
 _PAIR = re.compile(rf"([^=]+)=({_NUMBER}(?=_|$)|[^=]*?(?=_[^_=]+=|$))_?")
 
@@ -54,8 +54,8 @@ def _of_older_record(record: Mapping[str, Any]) -> dict[str, Settings]:
 
 
 def _read(name: str) -> Settings:
-    seed = _SEED.search(name)
-    rest = _SEED.sub("", name, count=1).strip("_")
+    seed = SEED.search(name)
+    rest = SEED.sub("", name, count=1).strip("_")
     settings = {
         key: (float if "." in value else int)(value) if re.fullmatch(_NUMBER, value) else value
         for key, value in _PAIR.findall(rest)

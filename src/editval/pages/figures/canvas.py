@@ -1,14 +1,16 @@
-"""What both figures need of matplotlib: users' words drawn as they are, and a file that replaces only a figure."""
+"""What all figures need of matplotlib: users' words drawn as they are, and a file that replaces only a figure."""
 
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import matplotlib.style
 from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
 
@@ -20,6 +22,13 @@ FONT_POINTS = 8
 LINE_INCHES = 1.25 * FONT_POINTS / 72
 #: A very large figure gets fewer dots to the inch, so that it fits in memory and in a viewer.
 _DPI, _MOST_PIXELS = 300, 6000
+
+#: Okabe and Ito's colours, which colour-blind readers tell apart. With nine shapes, 63 methods each look different.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+SHAPES = "os^Dvp<h>"
+PANEL_INCHES = (3.3, 2.7)
+_LEGEND_INCHES = 1.9
+_LEGEND_ROWS = 16
 
 _SIGNATURE = "editval figure"
 #: With no date, the same runs give the same bytes.
@@ -78,6 +87,26 @@ def save_figure(path: Path, draw: Callable[[], Figure], texts: Iterable[str]) ->
     atomic.write_bytes(path, buffer.getvalue())
 
 
+def axis_title(title: str, higher_is_better: bool, average: str = "") -> str:
+    return (
+        printable(title) + " (lower is better)" * (not higher_is_better) + f"\n({printable(average)})" * bool(average)
+    )
+
+
+def finish(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """A chart's legend and grid lines."""
+    columns = 1 + (len(labels) - 1) // _LEGEND_ROWS
+    legend = axes.legend(
+        handles, ["name"] * len(labels), loc="upper left", bbox_to_anchor=(1.06, 1), frameon=False, ncols=columns
+    )
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        # Older versions of matplotlib drop a label that starts with an underscore.
+        text.set_text("\n".join(wrap(label, _LEGEND_INCHES, 4)))
+    axes.grid(color="0.92")
+    axes.set_axisbelow(True)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
 def printable(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
@@ -92,7 +121,7 @@ def wrap(text: str, inches: float, most_lines: int) -> list[str]:
     lines = [""]
     for word in _PIECES.findall(printable(text)):
         # A name like flux-kontext_dev breaks after its punctuation, and anywhere only if it has to.
-        parts = [word] if fits(word) else re.split(r"(?<=[-_/=@,])", word)
+        parts = [word] if fits(word) else re.split(r"(?<=[-_/=@,+])", word)
         for piece in (piece for part in parts for piece in ([part] if fits(part) else part)):
             if lines[-1] and not fits(lines[-1] + piece):
                 if len(lines) == most_lines:

@@ -9,21 +9,23 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from editval.pages.charts import Point, Scatter, scatters, success_measure
-from editval.pages.figures.canvas import Drawn, printable, save_figure, wrap
+from editval.pages.figures.canvas import (
+    COLOURS,
+    PANEL_INCHES,
+    SHAPES,
+    Drawn,
+    axis_title,
+    finish,
+    printable,
+    save_figure,
+    wrap,
+)
 from editval.pages.groups import SNAPSHOTS_DIFFER, board_snapshots, describe
 from editval.pages.paragraph import listed
-from editval.pages.table import Column
 from editval.stats.boards import Board
 from editval.stats.measures import measure_name
 from editval.stats.notes import percent
 from editval.support.errors import InputError
-
-#: Okabe and Ito's colours, which colour-blind readers tell apart. With nine shapes, 63 methods each look different.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_SHAPES = "os^Dvp<h>"
-_PANEL_INCHES = (3.3, 2.7)
-_LEGEND_INCHES = 1.9
-_LEGEND_ROWS = 16
 
 
 def write_chart(out: Path, boards: Sequence[Board], x: str | None, y: str | None) -> Drawn:
@@ -40,6 +42,7 @@ def write_chart(out: Path, boards: Sequence[Board], x: str | None, y: str | None
         panels += scatters(board, *axes)
         measures = [board.figures.measures[name] for name in axes]
         notes += [describe(measure) for measure in measures if measure.kind == "metric"]
+        notes += [group.shared.words for group in board.figures.groups if group.shared]
         notes += [SNAPSHOTS_DIFFER] * (len(board_snapshots(board)) > 1)
     left_out = "; ".join(f"{name} ({why})" for panel in panels for name, why in panel.left_out)
     panels = [panel for panel in panels if panel.points]
@@ -77,7 +80,7 @@ def _across(board: Board, asked: str | None) -> str:
 
 
 def _draw(panels: Sequence[Scatter]) -> Figure:
-    width, height = _PANEL_INCHES
+    width, height = PANEL_INCHES
     figure = Figure(figsize=(width, height * len(panels) + 0.9 * (len(panels) - 1)))
     grid = figure.subplots(len(panels), squeeze=False, gridspec_kw={"hspace": 0.45})
     for axes, panel in zip(grid[:, 0], panels, strict=True):
@@ -91,7 +94,7 @@ def _draw_panel(axes: Axes, panel: Scatter) -> None:
     """Markers are hollow and of many shapes, so that methods with the same figures do not hide each other."""
     handles, labels = [], []
     editors = list(dict.fromkeys(point.method for point in panel.points if not point.control))
-    for method, colour, shape in zip(editors, cycle(_COLOURS), cycle(_SHAPES), strict=False):
+    for method, colour, shape in zip(editors, cycle(COLOURS), cycle(SHAPES), strict=False):
         points = [point for point in panel.points if point.method == method]
         for point in points:
             _draw_point(axes, point, colour, shape)
@@ -100,23 +103,15 @@ def _draw_panel(axes: Axes, panel: Scatter) -> None:
             axes.plot([p.x.score or 0 for p in curve], [p.y.score or 0 for p in curve], color=colour, linewidth=1.3)
         name = _label_settings(axes, points, colour)
         handles.append(Line2D([], [], color=colour, marker=shape, fillstyle="none", linestyle="-" if curves else ""))
-        labels.append("\n".join(wrap(name + " (submitted)" * points[0].submitted, _LEGEND_INCHES, 4)))
+        labels.append(name + " (submitted)" * points[0].submitted)
     if controls := [point for point in panel.points if point.control]:
         for point in controls:
             _draw_point(axes, point, "0.5", "x")
         handles.append(Line2D([], [], color="0.5", marker="x", linestyle=""))
         labels.append("controls")
-    columns = 1 + (len(labels) - 1) // _LEGEND_ROWS
-    legend = axes.legend(
-        handles, ["name"] * len(labels), loc="upper left", bbox_to_anchor=(1.06, 1), frameon=False, ncols=columns
-    )
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(label)  # older versions of matplotlib drop a label that starts with an underscore
-    axes.set_xlabel(_axis_title(panel.x))
-    axes.set_ylabel(_axis_title(panel.y) + f"\n({printable(panel.average)})" * bool(panel.average))
-    axes.grid(color="0.92")
-    axes.set_axisbelow(True)
-    axes.spines[["top", "right"]].set_visible(False)
+    axes.set_xlabel(axis_title(panel.x.title, panel.x.higher_is_better))
+    axes.set_ylabel(axis_title(panel.y.title, panel.y.higher_is_better, panel.average))
+    finish(axes, handles, labels)
 
 
 def _draw_point(axes: Axes, point: Point, colour: str, shape: str) -> None:
@@ -141,7 +136,3 @@ def _label_settings(axes: Axes, points: Sequence[Point], colour: str) -> str:
     for place, values in by_place.items():
         axes.annotate(", ".join(values), place, (4, 4), textcoords="offset points", color=colour, size="small")
     return points[0].method + f" ({swept})" * bool(swept)
-
-
-def _axis_title(column: Column) -> str:
-    return printable(column.title) + ("" if column.higher_is_better else " (lower is better)")

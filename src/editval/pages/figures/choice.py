@@ -1,7 +1,9 @@
 """The grid's columns and rows, and the sentences of its caption that say how they were chosen."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from statistics import pvariance
 from typing import NamedTuple
 
@@ -12,7 +14,6 @@ from editval.pages.paragraph import listed
 from editval.stats.boards import Board, Entry
 from editval.stats.measures import reader
 from editval.stats.notes import some
-from editval.stats.settings import settings_of
 from editval.support.errors import InputError
 from editval.support.fingerprint import digest_json
 from editval.support.names import counted, did_you_mean
@@ -20,6 +21,13 @@ from editval.support.names import counted, did_you_mean
 MAX_COLUMNS = 24
 _CROWDED = 8
 MAX_ROWS = 40
+#: In the order of `Pair.outcomes`.
+OUTCOMES = {
+    "won": "{} beats {}",
+    "tied": "{} ties with {}",
+    "lost": "{} loses to {}",
+    "both-fail": "{} and {} both fail",
+}
 
 
 class GridColumn(NamedTuple):
@@ -27,6 +35,8 @@ class GridColumn(NamedTuple):
     #: "" for a whole method.
     setting: str
     board: Board
+    #: Its name on that board.
+    entry: str
     #: One row for each edit, by its gallery id.
     rows: dict[str, ScoreRow]
     #: Whether some edit has more outputs than the one that is shown.
@@ -37,7 +47,9 @@ class GridColumn(NamedTuple):
         return f"{self.method}@{self.setting}" if self.setting else self.method
 
 
-def choose_columns(boards: Sequence[Board], *, controls: Collection[str]) -> tuple[list[GridColumn], list[str]]:
+def choose_columns(
+    boards: Sequence[Board], *, controls: Collection[str], by_setting: bool
+) -> tuple[list[GridColumn], list[str]]:
     """In leaderboard order, with a column for each setting of a sweep where they fit. Also who is left out."""
     entries = [(board, entry) for board in boards for entry in _in_order(board)]
     editors = [(board, e) for board, e in entries if e.name in controls or not e.method.control] or entries
@@ -47,7 +59,7 @@ def choose_columns(boards: Sequence[Board], *, controls: Collection[str]) -> tup
     notes = []
     if submitted := [entry.name for _, entry in editors if entry.result.submitted]:
         notes.append(f"Not shown, for lack of pictures: {listed(submitted)} (submitted).")
-    columns = [column for board, entry in drawable for column in _columns_of(board, entry, by_setting=True)]
+    columns = [column for board, entry in drawable for column in _columns_of(board, entry, by_setting=by_setting)]
     if len(columns) > MAX_COLUMNS:
         columns = [column for board, entry in drawable for column in _columns_of(board, entry, by_setting=False)]
     return columns, notes
@@ -68,6 +80,8 @@ def fitting(columns: list[GridColumn], edits: Sequence[str]) -> tuple[list[GridC
 
 def _in_order(board: Board) -> list[Entry]:
     """The settings of a sweep stand together and in their own order, at the place of the best of them."""
+    if board.fixed_order:
+        return board.entries
     places = {name: place for place, name in enumerate(board.figures.methods)}
     best: dict[str, int] = {}
     for entry in sorted(board.entries, key=lambda entry: places[entry.name]):
@@ -79,7 +93,7 @@ def _columns_of(board: Board, entry: Entry, *, by_setting: bool) -> list[GridCol
     benchmark = board.manifest.benchmark
     keys = {record.id: gallery_id(record, benchmark) for record in benchmark.edits}
     own = [row for row in board.rows if row.method == entry.name]
-    settings = settings_of(row.variant for row in own)
+    settings = entry.settings
     method = entry.sweep or entry.name
     if not (by_setting and is_sweep(entry) and entry.setting is None):
         settings = {entry.setting or "": [variant for variants in settings.values() for variant in variants]}
@@ -88,7 +102,7 @@ def _columns_of(board: Board, entry: Entry, *, by_setting: bool) -> list[GridCol
         order = {variant: place for place, variant in enumerate(variants)}
         rows = sorted((row for row in own if row.variant in order), key=lambda row: -order[row.variant])
         first = {keys[row.id]: row for row in rows}
-        columns.append(GridColumn(method, setting, board, first, len(first) < len(rows)))
+        columns.append(GridColumn(method, setting, board, entry.name, first, len(first) < len(rows)))
     return columns
 
 
@@ -100,6 +114,10 @@ class RowChoice:
     count: int
     seed: int
     disagree: bool
+    #: One of `OUTCOMES`: the edits that ended so for the first of two methods.
+    outcome: str | None
+    #: The column that the categories come from. A sample then takes them in turn.
+    by: str | None
 
 
 class Shown(NamedTuple):
@@ -107,6 +125,7 @@ class Shown(NamedTuple):
 
     id: str
     instruction: str
+    category: str
     #: The digests of its input pictures, and the gallery id of the turn before it.
     inputs: list[str]
     previous: str | None
@@ -119,7 +138,7 @@ def edits_of(boards: Sequence[Board]) -> dict[str, Shown]:
         keys = {edit.id: gallery_id(edit, listed_in) for edit in listed_in.edits}
         for edit in listed_in.edits:
             inputs = [listed_in.photos[picture].sha256 for picture in (edit.image_id, *edit.more_images)]
-            edits[keys[edit.id]] = Shown(edit.id, edit.instruction, inputs, keys.get(edit.previous))
+            edits[keys[edit.id]] = Shown(edit.id, edit.instruction, edit.category, inputs, keys.get(edit.previous))
     return edits
 
 
@@ -130,8 +149,10 @@ def choose_rows(edits: dict[str, Shown], columns: Sequence[GridColumn], choice: 
         if len(chosen) > MAX_ROWS:
             raise InputError(f"a grid has {MAX_ROWS} rows at most, not {len(chosen)}")
         return chosen, f"The {'edit was' if len(chosen) == 1 else 'edits were'} chosen by hand, not at random."
+    if choice.outcome:
+        return _head_to_head(edits, columns, choice.outcome, choice.count)
     # An edit that a method failed to make stays in the draw. One that it was never given does not.
-    runs = {key: sum(key in column.rows for column in columns) for key in edits}
+    runs = Counter(key for column in columns for key in _given(column))
     made = [key for key in edits if any(c.rows[key].sha256 for c in columns if key in c.rows)]
     if not made:
         raise InputError("no method has a picture of an output to show")
@@ -143,6 +164,11 @@ def choose_rows(edits: dict[str, Shown], columns: Sequence[GridColumn], choice: 
         chosen, how = _disagreements(pool, columns, choice, among)
     elif len(pool) <= choice.count:
         chosen, how = [key for key in edits if key in pool], f"The rows are all of the {among}."
+    elif choice.by:
+        groups = [[key for key in pool if edits[key].category == name] for name in columns[0].board.figures.types]
+        drawn = [key for turn in zip_longest(*groups) for key in turn if key][: choice.count]
+        chosen = [key for group in groups for key in group if key in drawn]
+        how = f"The rows are a random sample (seed {choice.seed}) of the {among}, from each {choice.by} in turn."
     else:
         chosen, how = pool[: choice.count], f"The rows are a random sample (seed {choice.seed}) of the {among}."
     reasons = ["no method has an output for"] * (len(made) < len(edits))
@@ -150,6 +176,37 @@ def choose_rows(edits: dict[str, Shown], columns: Sequence[GridColumn], choice: 
     if reasons:
         how += f" That leaves out the {len(edits) - len(pool)} that {' or that '.join(reasons)}."
     return chosen, how
+
+
+def _given(column: GridColumn) -> list[str]:
+    """Where methods were run on different parts of a list, the edits that its group is ranked on."""
+    figures = column.board.figures
+    shared = figures.groups[figures.methods[column.entry].group].shared
+    ids = set(shared.edits) if shared else None
+    return [key for key, row in column.rows.items() if ids is None or row.id in ids]
+
+
+def _head_to_head(
+    edits: dict[str, Shown], columns: Sequence[GridColumn], outcome: str, count: int
+) -> tuple[list[str], str]:
+    board, names = columns[0].board, [column.entry for column in columns]
+    if len(columns) != 2 or columns[1].board is not board:
+        raise InputError(
+            "--head-to-head needs two methods that are ranked together, as in --method ours --method theirs"
+        )
+    measure = board.figures.measures[board.figures.measure]
+    (pair,) = board.compare(names, measure.name).pairs
+    ids, words = dict(zip(OUTCOMES, pair.outcomes(), strict=True))[outcome], OUTCOMES[outcome].format(*names)
+    tally = f"{names[0]} wins {pair.wins}, ties {pair.ties} and loses {pair.losses}"
+    if not ids:
+        raise InputError(f"there is no edit on which {words} in “{measure.title}”: {tally}")
+    keys = {edits[key].id: key for key in columns[0].rows}
+    chosen = [keys[edit] for edit in ids[:count]]
+    order = ", largest gap first" * (outcome in ("won", "lost"))
+    return chosen, (
+        f"The rows are not typical: they are {len(chosen)} of the {counted(len(ids), 'edit')} on which {words} in "
+        f"“{measure.title}”{order}. In all, {tally}."
+    )
 
 
 def _disagreements(

@@ -1,10 +1,12 @@
 """The qualitative grid: a row for each edit, with its instruction, its inputs and each method's output."""
 
+import math
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image
@@ -23,11 +25,17 @@ from editval.support.names import counted
 PICTURE_PIXELS = 512
 
 # Lengths are in inches.
-_CELL = 1.15
-_INSTRUCTION = 1.3
+_PAGE = 7
+_WIDEST_CELL = 1.15
+_INSTRUCTION = 1.2
 _GAP = 0.04
 #: A row has its source's shape, within these ratios of height to width.
 _FLATTEST, _TALLEST = 0.5, 1.35
+#: More pictures than this in a row would be too small on a page, so the methods go on in a further block.
+_MOST_CELLS = 7
+#: If an instruction needs more lines than this beside its pictures, they all stand above theirs.
+_MOST_BESIDE = 6
+_MOST_TURNS = 4
 _MOST_HEADING_LINES = 5
 _MOST_INSTRUCTION_LINES = 16
 
@@ -37,7 +45,7 @@ def write_grid(
 ) -> Drawn:
     """Only the named `controls` get columns. `verdicts` puts the judge's under each output."""
     pictures, edits = Pictures(boards), edits_of(boards)
-    columns, left_out = choose_columns(boards, controls=controls)
+    columns, left_out = choose_columns(boards, controls=controls, by_setting=not choice.outcome)
     chosen, how = choose_rows(edits, columns, choice)
     columns, crowded_out = fitting(columns, chosen)
     lost: list[str] = []
@@ -54,11 +62,13 @@ def write_grid(
             return Tile("not run" if row is None else "no output" if row.status == "missing" else row.status)
         return picture(row.sha256)._replace(note=_verdict(row, column.board) if verdicts else "")
 
-    # The real source of a chained edit is each method's output of the turn before, so that row goes above it.
+    # The real source of a chained edit is each method's output of the turn before, so those rows go above it.
     shown: list[str] = []
     for key in chosen:
-        before = edits[key].previous
-        shown += [before, key] if before and shown[-1:] != [before] else [key]
+        turns = [key]
+        while (before := edits[turns[0]].previous) and shown[-1:] != [before] and len(turns) < _MOST_TURNS:
+            turns.insert(0, before)
+        shown += turns
     most = max(len(edits[key].inputs) for key in shown)
     rows, reworded = [], False
     for above, key in zip([None, *shown], shown, strict=False):
@@ -66,10 +76,11 @@ def write_grid(
         reworded |= len(given) > 1
         tiles = [*map(picture, edit.inputs), *[Tile("")] * (most - len(edit.inputs))]
         if edit.previous:
-            first = tiles[0]._replace(note="first photo")
-            tiles[0] = Tile("each method's\noutput above") if edit.previous == above else first
+            first = tiles[0]._replace(note="the chain's first photo")
+            tiles[0] = Tile("own output above") if edit.previous == above else first
         tiles += [output(column, key) for column in columns]
-        rows.append(GridRow(given.pop() if len(given) == 1 else edit.instruction, tiles))
+        instruction = given.pop() if len(given) == 1 else edit.instruction
+        rows.append(GridRow(f"[{edit.category}] {instruction}" if choice.by else instruction, tiles))
     if lost:
         gone = f"gone or changed since scoring, such as {pictures.recorded_path(lost[0])}"
         if all(isinstance(tile.content, str) for row in rows for tile in row.tiles):
@@ -78,7 +89,7 @@ def write_grid(
     titles = [column.title for column in columns]
     words = [*titles, *(text for row in rows for text in (row.instruction, *(tile.note for tile in row.tiles)))]
     headings = [["Source"], *([f"Input {n}"] for n in range(2, most + 1)), *([c.method, c.setting] for c in columns)]
-    save_figure(out, lambda: draw_grid(headings, rows, resample=out.suffix.lower() == ".png"), words)
+    save_figure(out, lambda: _draw(headings, rows, most, resample=out.suffix.lower() == ".png"), words)
 
     caption = ["Each row has an instruction, its source photo and each method's output.", how, *left_out, *crowded_out]
     caption += ["A later turn stands under the turn whose outputs it edits."] * any(edits[k].previous for k in chosen)
@@ -90,10 +101,10 @@ def write_grid(
 
 
 def _verdict(row: ScoreRow, board: Board) -> str:
-    if row.applied is None:
-        return "not judged"
     if (grades := board.manifest.protocol.grades) and grades[-1].name in row.metrics:
         return f"{grades[-1].title} {row.metrics[grades[-1].name]:.1f}"
+    if row.applied is None:
+        return "not judged"
     return "✗ not applied" if not row.applied else "✓ applied, not preserved" if row.preserved is False else "✓ applied"
 
 
@@ -110,51 +121,63 @@ class GridRow(NamedTuple):
     tiles: list[Tile]
 
 
-def draw_grid(headings: list[list[str]], rows: list[GridRow], *, resample: bool) -> Figure:
-    """Each part of a heading starts a line. Without `resample`, the file holds the pictures' own pixels.
+def _draw(headings: list[list[str]], rows: list[GridRow], inputs: int, *, resample: bool) -> Figure:
+    """No wider than a page, so the labels keep their size. Each block repeats the first columns, the `inputs`.
 
-    Positions are measured from the top left corner, in inches.
+    Without `resample`, the file holds the pictures' own pixels.
     """
-    titles = [
-        [line for part in heading if part for line in wrap(part, _CELL - _GAP, _MOST_HEADING_LINES)]
-        for heading in headings
-    ]
-    instructions = [wrap(row.instruction, _INSTRUCTION - 2 * _GAP, _MOST_INSTRUCTION_LINES) for row in rows]
-    notes = [[wrap(tile.note, _CELL, 2) if tile.note else [] for tile in row.tiles] for row in rows]
-    pictures = [_picture_height(row) for row in rows]
-    heights = [
-        max(picture + LINE_INCHES * max(map(len, own)), LINE_INCHES * len(lines)) + _GAP
-        for picture, lines, own in zip(pictures, instructions, notes, strict=True)
-    ]
-    lefts = [_INSTRUCTION + column * (_CELL + _GAP) for column in range(len(headings))]
-    top = LINE_INCHES * max(map(len, titles)) + _GAP
-    width, height = lefts[-1] + _CELL, top + sum(heights)
-
-    figure = Figure(figsize=(width, height))
-    axes = figure.add_axes((0, 0, 1, 1))
+    outputs = range(inputs, len(headings))
+    blocks = np.array_split(outputs, math.ceil(len(outputs) / max(_MOST_CELLS - inputs, 3)))
+    cells = inputs + len(blocks[0])
+    is_brief = all(
+        len(wrap(row.instruction, _INSTRUCTION - 2 * _GAP, _MOST_BESIDE + 1)) <= _MOST_BESIDE for row in rows
+    )
+    indent = _INSTRUCTION if is_brief else 0
+    cell = min(_WIDEST_CELL, (_PAGE - indent) / cells - _GAP)
+    width = indent + cells * (cell + _GAP) - _GAP
+    figure = Figure()
+    axes, bottom = figure.add_axes((0, 0, 1, 1)), -LINE_INCHES
+    for block in ([*range(inputs), *block] for block in blocks):
+        own = [row._replace(tiles=[row.tiles[column] for column in block]) for row in rows]
+        bottom = _draw_block(axes, [headings[column] for column in block], own, (indent, cell), bottom + LINE_INCHES)
+    for image in axes.images:
+        image.set_interpolation("lanczos" if resample else "none")
+    figure.set_size_inches(width, bottom)
+    axes.set(xlim=(0, width), ylim=(bottom, 0))
     axes.set_axis_off()
-    interpolation = "lanczos" if resample else "none"
-    for left, lines in zip(lefts, titles, strict=True):
-        axes.text(left + _CELL / 2, top - _GAP, "\n".join(lines), ha="center", va="bottom")
-    for row, lines, own, picture, row_height in zip(rows, instructions, notes, pictures, heights, strict=True):
-        axes.text(0, top + max(picture, LINE_INCHES * len(lines)) / 2, "\n".join(lines), va="center")
-        for left, tile, note in zip(lefts, row.tiles, own, strict=True):
-            x, y = left + _CELL / 2, top + picture / 2
-            if isinstance(tile.content, str):
-                axes.add_patch(Rectangle((left, top), _CELL, picture, facecolor="0.94" if tile.content else "none"))
-                axes.text(x, y, tile.content, ha="center", va="center", color="0.35")
-            else:  # whole, and never stretched
-                scale = min(_CELL / tile.content.width, picture / tile.content.height) / 2
-                across, down = scale * tile.content.width, scale * tile.content.height
-                extent = (x - across, x + across, y + down, y - down)
-                axes.imshow(np.asarray(tile.content), extent=extent, aspect="auto", interpolation=interpolation)
-            if note:
-                axes.text(x, top + picture + _GAP / 2, "\n".join(note), ha="center", va="top", size="small")
-        top += row_height
-    axes.set(xlim=(0, width), ylim=(height, 0))
     return figure
 
 
-def _picture_height(row: GridRow) -> float:
-    shapes = [tile.content.height / tile.content.width for tile in row.tiles if not isinstance(tile.content, str)]
-    return _CELL * min(max(shapes[0] if shapes else _FLATTEST, _FLATTEST), _TALLEST)
+def _draw_block(
+    axes: Axes, headings: list[list[str]], rows: list[GridRow], widths: tuple[float, float], top: float
+) -> float:
+    """Returns its lower edge, in inches from the top. Each part of a heading starts a line."""
+    indent, cell = widths
+    lefts = [indent + column * (cell + _GAP) for column in range(len(headings))]
+    titles = [[line for part in own if part for line in wrap(part, cell, _MOST_HEADING_LINES)] for own in headings]
+    top += LINE_INCHES * max(map(len, titles)) + _GAP
+    for left, lines in zip(lefts, titles, strict=True):
+        axes.text(left + cell / 2, top - _GAP, "\n".join(lines), ha="center", va="bottom")
+    for row in rows:
+        lines = wrap(row.instruction, (indent or lefts[-1] + cell) - 2 * _GAP, _MOST_INSTRUCTION_LINES)
+        notes = [wrap(tile.note, cell, 3) if tile.note else [] for tile in row.tiles]
+        shapes = [tile.content.height / tile.content.width for tile in row.tiles if not isinstance(tile.content, str)]
+        height = cell * min(max(*shapes[:1], _FLATTEST, 0), _TALLEST)
+        beside = LINE_INCHES * len(lines) if indent else 0
+        if indent:
+            axes.text(0, top + max(height, beside) / 2, "\n".join(lines), va="center")
+        else:
+            top += LINE_INCHES * len(lines) + 2 * _GAP
+            axes.text(0, top - _GAP, "\n".join(lines), va="bottom")
+        for left, (content, _), note in zip(lefts, row.tiles, notes, strict=True):
+            x, y = left + cell / 2, top + height / 2
+            if isinstance(content, str):
+                axes.add_patch(Rectangle((left, top), cell, height, facecolor="0.94" if content else "none"))
+                axes.text(x, y, "\n".join(wrap(content, cell, 3)), ha="center", va="center", color="0.35")
+            else:  # whole, and never stretched
+                across, down = np.multiply(content.size, min(cell / content.width, height / content.height) / 2)
+                axes.imshow(np.asarray(content), extent=(x - across, x + across, y + down, y - down), aspect="auto")
+            if note:
+                axes.text(x, top + height + _GAP / 2, "\n".join(note), ha="center", va="top", size="small")
+        top += max(height + LINE_INCHES * max(map(len, notes)), beside) + _GAP
+    return top
