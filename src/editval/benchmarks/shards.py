@@ -17,7 +17,7 @@ _MOST_REPEATED = 0.25
 
 def join_shards(found: dict[Edit, list[File]]) -> tuple[dict[Edit, list[File]], list[File]]:
     """The files as if the shards were one folder, and those that are left out as repeats. The first by name stays."""
-    repeats = []
+    repeats: list[File] = []
     deepest = max((len(file.match.folders) for files in found.values() for file in files), default=0)
     for level in (-1, *reversed(range(deepest))):  # -1 is the end of the file's name, as in `e1_rank0.png`
         by_edit: dict[str, set[Hashable]] = defaultdict(set)

@@ -103,7 +103,7 @@ class EditRun:
             edits=[edit.identity for edit in benchmark.edits],
             photos={image_id: inputs.digest(image_id) for image_id in benchmark.image_ids},
             prompts={str(path_of(edit)): words._asdict() for edit, words in inputs.prompts.items()},
-            rows={str(path_of(edit)): inputs.row(edit) for edit in benchmark.edits if not edit.is_nested},
+            rows={str(path_of(edit)): inputs.row(edit) for edit in benchmark.edits},
             outputs={task.name: OutputEntry(seed=task.seed) for task in self.tasks},
         )
         self.folder, self.result = MethodFolder(out, record, benchmark), EditResult(out)

@@ -184,10 +184,8 @@ class Inputs:
 
     def _described(self, column: str, edits: list[Edit]) -> str:
         name, total = self._benchmark.name, len(self._benchmark)
-        if edits[0].is_nested:
-            return f"which {name} does not give; only a table of edits can have a {column} column"
         if len(edits) == total:
-            return f"which {name} does not give; add a {column} column, or name yours with --columns {column}=NAME"
+            return f"which {name} does not give; add a {column} column to a table, or use --columns {column}=YOURS"
         return f"which {name} lacks for {len(edits)} of the {total} edits, such as {edits[0].id!r}; fill that in"
 
 

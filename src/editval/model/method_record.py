@@ -34,7 +34,7 @@ class OutputEntry(Record):
 
 
 class RowInputs(Record):
-    """The row of a table that an output is made from: its id, and the start of the SHA-256 of each of its pictures."""
+    """The edit that an output is made from: its id, and the start of the SHA-256 of each of its pictures."""
 
     id: str
     photo: str

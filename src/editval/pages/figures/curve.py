@@ -77,9 +77,8 @@ def write_curve(out: Path, boards: Sequence[Board], x: str | None, y: str | None
         elif place := places.get(entry.name):
             # A lone point goes by its method's name, and so does one whose place on a curve is taken.
             mates = [other.value for other in places.values() if other.curve == place.curve]
-            curves[place.curve if len(mates) > 1 and mates.count(place.value) == 1 else entry.name].append(
-                (place.value, cell)
-            )
+            is_joined = len(mates) > 1 and mates.count(place.value) == 1
+            curves[place.curve if is_joined else entry.name].append((place.value, cell))
         else:
             levels[entry.name] = cell
     if not curves:
@@ -152,8 +151,10 @@ def _placed(entries: Sequence[Entry], asked: str | None) -> tuple[str, dict[str,
 def _places(entry: Entry) -> Iterator[_Place]:
     swept = {name: value for name, value in entry.setting_values.items() if name != "seed"}
     parts = {name: f"{name}={setting_text(value)}".removeprefix("=") for name, value in swept.items()}
-    for name, text in {None: entry.sweep or entry.name, **parts}.items():
-        others = [part for other, part in {None: entry.sweep or entry.name, **parts}.items() if other != name]
+    texts: dict[str | None, str] = {None: entry.sweep or entry.name}
+    texts.update(parts.items())
+    for name, text in texts.items():
+        others = [part for other, part in texts.items() if other != name]
         if name and type(swept[name]) in (int, float):
             yield _Place(name, " ".join(others), swept[name])
             continue
