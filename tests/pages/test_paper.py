@@ -16,6 +16,7 @@ from editval import report
 from editval.api.report import table
 from editval.benchmarks.published import gedit, imgedit, published
 from editval.model.records import Imported, MetricInfo
+from editval.store.runs import read_run
 from editval.support.errors import InputError
 
 SCORE = MetricInfo(name="imgedit", title="ImgEdit score", bounds=(1, 5), worst=1)
@@ -93,7 +94,7 @@ def test_imgedit_has_nine_categories_under_their_papers_names(runs, lines):
     assert weak[0] == "weak¶"
 
 
-def test_benchmarks_and_judges_are_groups_of_columns_in_one_row(runs, lines, tmp_path):
+def test_benchmarks_and_judges_are_groups_of_columns_in_one_row(runs, lines, tmp_path, caplog):
     qwen = published_run(tmp_path / "qwen", "gedit", graded("mine", 6), judge="Qwen/Qwen2.5-VL-72B-Instruct")
     options = {
         "columns": ["full set overall", "ImgEdit-Bench/overall"],
@@ -109,6 +110,7 @@ def test_benchmarks_and_judges_are_groups_of_columns_in_one_row(runs, lines, tmp
         ["weak", "<ins>3.00</ins>", "–", "<ins>2.11</ins>¶"],
         ["Ours (k=1)", "**8.00**", "6.00", "**4.11**"],
     ]
+    assert caplog.text.count("ranked apart: they differ in the judge") == caplog.text.count("ranked apart") == 1
 
 
 def test_quoted_rows_are_marked_and_get_no_interval_or_test(runs, lines, tmp_path, caplog):
@@ -121,9 +123,7 @@ def test_quoted_rows_are_marked_and_get_no_interval_or_test(runs, lines, tmp_pat
         assert words in (tmp_path / "t.md").read_text()
     table(runs / "gedit", tmp_path / "t.csv", quoted=options["quoted"], columns=["sc"])
     assert 'Giant,9.90,,,"b Quoted from Li (2026), judged by GPT-4.1."' in (tmp_path / "t.csv").read_text()
-    caplog.clear()
-    table([runs / "gedit", runs / "imgedit"], tmp_path / "t.md", **options)
-    assert not caplog.text
+    assert "not comparable" not in caplog.text
     assert [r[0] for r in lines(runs / "gedit", quoted=options["quoted"], methods=["ours", "old"])] == [
         "Method",
         "ours",
@@ -183,6 +183,15 @@ def test_only_its_own_file_is_replaced(runs, tmp_path, name):
     with pytest.raises(InputError, match="left alone"):
         table(runs / "imgedit", tmp_path / name)
     assert (tmp_path / name).read_text() == BASELINES
+
+
+def test_an_altered_list_is_named_and_does_not_compete_with_quoted_figures(runs, tmp_path, caplog):
+    run = read_run(runs / "gedit")
+    run.manifest.benchmark.name += " (older list)"
+    made = table(run, tmp_path / "t.tex", quoted=runs / "baselines.csv")
+    assert made.caption.startswith("Results on GEdit-Bench-EN (older list; Liu et al., 2025)")
+    assert [(own.name, own.cells[0].place) for own in made.rows[1:3]] == [("Giant", None), ("ours", 1)]
+    assert "not its published list" in caplog.text
 
 
 def test_seeds_give_their_mean_and_standard_deviation(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 from editval.api.benchmark import StrPath
@@ -70,8 +71,7 @@ def report(
     boards = arranged(whole, methods=methods, each_setting=each_setting, rank_by=rank_by)
     studies = _studies(study, whole, boards)
     for board in boards[1:]:
-        first, other = boards[0].results[0].run.path, board.results[0].run.path
-        log.warning(f"{first} and {other} are ranked apart: they differ in {why_apart(boards[0], board)}")
+        _warn_apart(boards[0], board)
     _warn_of_notes(boards)
     options = Options(title, image_size, _quotes(quoted, boards, by, encoding), Layout(by_category=by is not None))
     return write_site(Path(out), boards, studies, options, progress)
@@ -127,6 +127,9 @@ def table(
     if rank_by is not None:
         ranked = arranged(boards, rank_by=rank_by)
         boards = [replace(board, rank_by=own.rank_by) for board, own in zip(boards, ranked, strict=True)]
+    for first, other in combinations(boards, 2):
+        if first.manifest.benchmark.name == other.manifest.benchmark.name:
+            _warn_apart(first, other)
     quotes = _quotes(quoted, boards, by, encoding)
     order = []
     for text in asked:
@@ -189,6 +192,11 @@ def _studies(path: StrPath | None, whole: Sequence[Board], shown: Sequence[Board
         for result in (result for board in whole for result in board.results):
             _warn_if_unrelated(own, result.run)
     return studies_of(whole, own, shown)
+
+
+def _warn_apart(first: Board, other: Board) -> None:
+    paths = f"{first.results[0].run.path} and {other.results[0].run.path}"
+    log.warning(f"{paths} are ranked apart: they differ in {why_apart(first, other)}")
 
 
 def _warn_of_notes(boards: Sequence[Board]) -> None:

@@ -103,5 +103,5 @@ def table(
         rows, columns = [row.name for row in made.rows], [own.full_title for own in made.columns]
         console.print_json({"path": str(out), "caption": made.caption, "rows": rows, "columns": columns})
     else:
-        print_tables(made.in_one_section())
+        print_tables(*made.by_heading())
         say("", f"Caption: {made.caption}", f"Table: {out}")

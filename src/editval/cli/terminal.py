@@ -54,7 +54,7 @@ def print_tables(*tables: Table) -> None:
                 labels.insert(0, _Column("#", [str(row.rank or "–") for row in section.rows]))
             columns = []
             for column, *cells in zip(table.columns, *(row.cells for row in section.rows), strict=True):
-                heading = column.full_title + " (lower is better)" * (not column.higher_is_better)
+                heading = column.title + " (lower is better)" * (not column.higher_is_better)
                 in_words = all(cell.score is None for cell in cells)
                 columns.append(_Column(heading, list(map(str, cells)), _WORDS if in_words else None))
             _print(": ".join(filter(None, [table.label, section.title])), labels, columns)

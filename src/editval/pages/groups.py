@@ -30,7 +30,7 @@ class Quote(NamedTuple):
     figures: Summary
     #: By their columns' addresses.
     values: dict[tuple[str, bool, str], float]
-    #: Whether the summary has the same judge and the whole list.
+    #: Whether the summary has the same judge, and the published rubric and list.
     alike: bool
 
     def cell(self, column: Column) -> Cell:
@@ -206,7 +206,7 @@ class Family:
             row = Row(quote.method, [quote.cell(column) for column in columns])
             if any(cell.score is not None for cell in row.cells):
                 unlike = (
-                    "" if quote.alike else " The runs here have another judge or other edits, so do not compare them."
+                    "" if quote.alike else " The runs here have another judge, rubric or list, so do not compare them."
                 )
                 note = f"Judged by {quote.judge}. Quoted figures have no interval, rank or test.{unlike}"
                 empty = Section(f"Quoted from {quote.source}", note, [], "quoted")

@@ -9,7 +9,7 @@ from editval.pages import provenance
 from editval.pages.automatic import SHARES
 from editval.pages.groups import Quote
 from editval.pages.paper_part import LEGEND, OTHER_EDITS, QUOTED, Layout, Line, Part, emphasise
-from editval.pages.paragraph import cited, judge_name
+from editval.pages.paragraph import cited, graded_under, is_altered, judge_name, list_name
 from editval.pages.table import SUBMITTED, Cell, Column, Row, Section, Table, in_sentence, listed
 from editval.stats.boards import Board
 from editval.support.errors import InputError
@@ -75,7 +75,8 @@ def paper_table(
 
 def _headings(boards: Sequence[Board], human: Sequence[Table]) -> list[tuple[str, ...]]:
     """The benchmark's name where there is more than it, and the judge's and the protocol's where they are needed."""
-    names = [redact_text(board.figures.benchmark.name) for board in boards]
+    lists = [board.manifest.benchmark for board in boards]
+    names = [own.title if is_altered(own) else redact_text(own.name) for own in lists]
     protocols = [board.figures.protocol for board in boards]
     for details in (
         map(judge_name, protocols),
@@ -129,14 +130,15 @@ def _labels(texts: Sequence[str], names: Sequence[str]) -> dict[str, str]:
 
 
 def _caption(table: Table, parts: Sequence[Part], human: Sequence[Table]) -> Iterator[str]:
-    by_judge: dict[str, list[str]] = {}
+    by_judge: dict[str, dict[str, None]] = {}
     for part in parts:
-        benchmark, protocol = part.board.manifest.benchmark, part.board.manifest.protocol
-        name = cited(benchmark.title or redact_text(benchmark.name), benchmark.citation)
+        benchmark, protocol = part.board.manifest.benchmark, graded_under(part.board)
+        name = list_name(benchmark, brief=True)
         if len(benchmark.edits) < benchmark.total_edits:
             name = f"{len(benchmark.edits)} of the {benchmark.total_edits} edits of {name}"
         rules = f" under {cited(protocol.description, protocol.citation)}" * bool(protocol.description)
-        by_judge.setdefault(judge_name(protocol) + rules, []).append(name)
+        rules += ", with another rubric than the published one" * (protocol.published_rubric is False)
+        by_judge.setdefault(judge_name(protocol) + rules, {})[name] = None
     yield f"Results on {'; and on '.join(f'{listed(names)}, judged by {judge}' for judge, names in by_judge.items())}."
     for part in parts:
         yield from part.caption()

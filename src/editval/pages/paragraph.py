@@ -59,11 +59,24 @@ def cited(what: str, citation: Citation | None) -> str:
     return f"{what} ({citation.text})" if citation else what
 
 
-def list_name(benchmark: BenchmarkInfo) -> str:
-    if benchmark.title or benchmark.citation:
-        return cited(benchmark.title or benchmark.name, benchmark.citation)
+def is_altered(benchmark: BenchmarkInfo) -> bool:
+    """Whether it is another list than the one that its benchmark publishes, which its name then says."""
+    return bool(benchmark.title) and benchmark.name.startswith(f"{benchmark.title} (")
+
+
+def list_name(benchmark: BenchmarkInfo, *, brief: bool = False) -> str:
+    if is_altered(benchmark):
+        return f"{benchmark.name.removesuffix(')')}{f'; {benchmark.citation.text}' if benchmark.citation else ''})"
+    if benchmark.title or brief:
+        return cited(benchmark.title or redact_text(benchmark.name), benchmark.citation)
     kind = "in EditVal's format" if benchmark.grouping.noun == "type" else "of instructions"
     return f"{redact_text(benchmark.name)}, a custom list {kind}"
+
+
+def graded_under(board: Board) -> ProtocolInfo:
+    """An import records less of its judge than a run that editval scored."""
+    runs = (entry.result.run for entry in board.entries if not entry.method.imported)
+    return next(runs, board.results[0].run).manifest.protocol
 
 
 def _who(board: Board, editors: list[Entry]) -> Iterator[str]:
@@ -107,13 +120,13 @@ def _edits_made(entry: Entry) -> set[str]:
 
 
 def _judge(board: Board) -> Iterator[str]:
-    protocol = board.manifest.protocol
-    versions = sorted({result.run.manifest.packages.get("editval", "") for result in board.results} - {""})
+    protocol, scored = graded_under(board), [entry.result for entry in board.entries if not entry.method.imported]
+    versions = sorted({result.run.manifest.packages.get("editval", "") for result in scored} - {""})
     tool = f"editval {listed(versions)}".strip()
     kind, _, name = (part.strip() for part in protocol.judge.partition(":"))
     details = [f"{setting} {value}" for setting, value in protocol.settings.items()]
     rules = cited(protocol.description or f"the {protocol.name} protocol", protocol.citation)
-    if all(entry.method.imported for entry in board.entries):
+    if not scored:
         yield f"The scripts' judge was {name}, under {rules}."
     elif kind not in _JUDGES:
         models = listed(f"{model} (revision {revision[:7]})" for model, revision in protocol.models.items())
@@ -144,7 +157,7 @@ def _judge(board: Board) -> Iterator[str]:
 def _scores(board: Board, editors: list[Entry]) -> Iterator[str]:
     figures, grades = board.figures, board.manifest.protocol.grades
     if grades:
-        scales = (f"{g.title} ({g.bounds[0]:g} to {g.bounds[1]:g})" if g.bounds else g.title for g in grades)
+        scales = (in_sentence(g.title) + " ({:g} to {:g})".format(*g.bounds or (0, 1)) for g in grades)
         yield f"We report the mean of {listed(scales)}; missing and unreadable outputs get the lowest grade."
     else:
         yield "A score is the share of edits judged applied; missing and unreadable outputs count as failures."
@@ -158,9 +171,7 @@ def _scores(board: Board, editors: list[Entry]) -> Iterator[str]:
     if any(len(method.variants) > 1 for method in methods):
         yield "Where a method has several settings or seeds, an edit's score is their mean."
     yield from _ranking(board)
-    intervals = "Intervals are 95% Wilson intervals with a jackknife variance that leaves out one photo at a time"
-    continuous = any(measure.kind != "success" for measure in figures.measures.values())
-    yield intervals + "; those of measures other than shares rest on Student's t with that variance" * continuous + "."
+    yield "Intervals are at 95%, from a jackknife that leaves out one photo at a time."
 
 
 def _ranking(board: Board) -> Iterator[str]:

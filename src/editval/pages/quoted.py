@@ -10,6 +10,7 @@ from editval.benchmarks.published import published
 from editval.model.records import BenchmarkInfo
 from editval.model.summary import Summary
 from editval.pages.groups import Family, Quote, groups_of
+from editval.pages.paragraph import graded_under, is_altered, judge_name
 from editval.pages.table import Column
 from editval.stats.boards import Board
 from editval.stats.notes import some
@@ -36,19 +37,14 @@ def read_quotes(path: Path, boards: Sequence[Board], encoding: str | None = None
             raise InputError(f"{place}: a quoted row needs its {' and its '.join(empty)}")
         method, benchmark, judge, source = (" ".join(row.pop(name).split()) for name in _ABOUT)
         method, judge, source = (spellings.setdefault(text.casefold(), text) for text in (method, judge, source))
-        fitting = [board.figures for board in boards if is_called(board.manifest.benchmark, benchmark)]
+        fitting = [board for board in boards if is_called(board.manifest.benchmark, benchmark)]
         if not fitting:
             elsewhere.append(benchmark)
             continue
-        summary = max(fitting, key=lambda own: _same_judge(judge, own))
-        if not (alike := _same_judge(judge, summary)):
-            own_judge = summary.protocol.judge
-            warnings.append(
-                f"the figures from {source} are by the judge {judge}, and the runs on {summary.benchmark.name} by "
-                f"{own_judge.partition(':')[2] or own_judge}; they are not comparable, and are not ranked together"
-            )
-        elif not (alike := summary.benchmark.edits == summary.benchmark.total_edits):
-            warnings.append(f"the runs have only part of {summary.benchmark.name}, so quoted figures are not ranked")
+        board = max(fitting, key=lambda own: _same_judge(judge, own.figures))
+        summary, obstacle = board.figures, _obstacle(judge, board)
+        if obstacle:
+            warnings.append(f"the figures from {source} are not comparable, and are not ranked: {obstacle}")
         figures: dict[tuple[str, bool, str], float] = {}
         for heading, text in row.items():
             if fold(text) in _NO_FIGURE:
@@ -61,7 +57,7 @@ def read_quotes(path: Path, boards: Sequence[Board], encoding: str | None = None
         if not figures:
             names = [*summary.measures, *map(summary.benchmark.grouping.title, summary.types)]
             raise InputError(f"{place}: {method} has no figure; head each with one of {', '.join(names)}")
-        quotes.append(Quote(method, judge, source, summary, figures, alike))
+        quotes.append(Quote(method, judge, source, summary, figures, alike=not obstacle))
     if elsewhere:
         have = some(dict.fromkeys(own.benchmark.name for own in summaries))
         warnings.append(f"{path}: the rows of {some(dict.fromkeys(elsewhere))} are left out; the runs are of {have}")
@@ -78,6 +74,18 @@ def is_called(own: BenchmarkInfo, name: str) -> bool:
         return fold(name) in (fold(own.name), fold(Path(own.name).stem)) or published(name).title == own.title
     except InputError:
         return False
+
+
+def _obstacle(judge: str, board: Board) -> str:
+    """Why a published figure cannot compete with the board's, if it cannot."""
+    listed, protocol = board.manifest.benchmark, graded_under(board)
+    if not _same_judge(judge, board.figures):
+        return f"they are by the judge {judge}, and the runs on {listed.name} by {judge_name(protocol)}"
+    if protocol.published_rubric is False:
+        return f"the runs on {listed.name} were graded with another rubric than the published one"
+    if is_altered(listed) or len(listed.edits) < listed.total_edits:
+        return f"the runs have {len(listed.edits)} edits of {listed.name}, and not its published list"
+    return ""
 
 
 def _same_judge(quoted: str, summary: Summary) -> bool:

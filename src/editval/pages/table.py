@@ -1,7 +1,7 @@
 """The one table that the terminal, the page and every export draw, with its rounding, marks and footnotes."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Literal, NamedTuple, Self
@@ -251,8 +251,12 @@ class Table:
         marks = {mark for row in self.rows for mark in chain(row.marks, *(cell.marks for cell in row.cells))}
         return {mark: note for mark, note in (_MARKS | self.legend).items() if mark in marks}
 
-    def in_one_section(self) -> Self:
-        return replace(self, sections=[Section("", "", self.rows)])
+    def by_heading(self) -> Iterator[Self]:
+        """A table of one section for each heading over its columns, with the rows that have anything under it."""
+        for over in dict.fromkeys(column.over for column in self.columns):
+            own = self.keeping([column for column in self.columns if column.over == over].__contains__)
+            rows = [row for row in own.rows if any(cell != Cell() for cell in row.cells)]
+            yield replace(own, label=": ".join(over) or self.label, sections=[Section("", "", rows)])
 
     def rebuilt(self, columns: list[Column], cells: Callable[[Row], list[Cell]]) -> Self:
         sections = [replace(s, rows=[replace(row, cells=cells(row)) for row in s.rows]) for s in self.sections]
