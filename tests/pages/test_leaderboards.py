@@ -106,7 +106,7 @@ def test_a_graded_run_leads_with_its_grade_and_names_differing_snapshots(tmp_pat
     for words in (
         "graded by the hosted model big (which answered as big-2026-01-01 and big-2026-06-01) under the Mine",
         "protocol (Ng et al., 2024)",
-        "SC (0 to 10), PQ (0 to 10) and Overall (0 to 10); missing and unreadable outputs get the lowest grade",
+        "SC (0 to 10), PQ (0 to 10) and overall (0 to 10); missing and unreadable outputs get the lowest grade",
     ):
         assert words in paragraph(site)
     assert CITATION.bibtex in (site / "citation.bib").read_text()

@@ -9,10 +9,12 @@ import subprocess
 import pytest
 from helpers import editval
 from made_up_runs import GRADED, L1, manifest_for, row, save_run, table_list
-from pages.sites import page_text
+from pages.sites import opens_on, page_text
 from pages.sites import table as exported
+from study_support import EDITORS, VOTES, import_rows, make_pairwise_study, make_run, pair_rows
 
 from editval import report
+from editval.api import study
 from editval.api.report import table
 from editval.benchmarks.published import gedit, imgedit, published
 from editval.model.records import Imported, MetricInfo
@@ -248,6 +250,22 @@ def test_the_report_has_the_same_latex_and_shows_quoted_rows_apart(runs, tmp_pat
     fields = ("Section", "Rank", "Average", "Average low", "Intersection subset")
     assert [old[name] for name in fields] == ["Quoted from Wu et al. (2025)", "", "5.1", "", "5.2"]
     assert not any("Old" in text for text in page_text(site, r'class="card chart gaps">(.*?)</figure>'))
+
+
+def test_a_pairwise_study_is_in_the_table_the_page_and_the_paragraph(lines, tmp_path):
+    design = make_pairwise_study(tmp_path)
+    votes = [pair_rows(design, f"W{n}", lambda c, n=n: [VOTES[c.first, c.second][c.image_id][n]]) for n in (0, 1)]
+    import_rows(tmp_path / "study", votes[0] + votes[1])
+    make_run(tmp_path, lambda method, edit: method == "painter", EDITORS)
+    head, best, *_ = lines(tmp_path / "run", study=tmp_path / "study", columns=["applied"])
+    assert (head[-1], best[0], best[-1][:3]) == ("Human study Strength", "painter", "**+")
+    site = report(tmp_path / "run", tmp_path / "site", study=tmp_path / "study", image_size=32).parent
+    assert opens_on(site)[1] == "human-pairs"
+    results = study.results(tmp_path / "study")["pairs"]
+    shown = [(int(r["Wins"]), int(r["Ties"]), float(r["Win rate"])) for r in exported(site, "human-pairs")]
+    assert shown == [(pair["wins"], pair["ties"], pytest.approx(pair["win_rate"], abs=1e-6)) for pair in results]
+    assert "In a side-by-side study of" in page_text(site, r'class="paragraph">(.*?)</p>')[0]
+    assert "Human study" in (site / "tables/paper.tex").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

@@ -9,6 +9,7 @@ from editval.api.benchmark import StrPath
 from editval.api.results import Runs, read_ratings, read_results
 from editval.pages.exports import PLAIN_CSV_END, as_markdown, as_plain_csv
 from editval.pages.groups import Quote
+from editval.pages.human import HumanBoard
 from editval.pages.latex import as_latex
 from editval.pages.paper import SIGNATURE, paper_table
 from editval.pages.paper_part import Layout
@@ -87,6 +88,7 @@ def table(
     labels: Mapping[str, str] | Iterable[str] | None = None,
     columns: Iterable[str] | None = None,
     by: str | None = None,
+    study: StrPath | None = None,
     intervals: bool = False,
     decimals: int | None = None,
     each_setting: bool = False,
@@ -103,6 +105,7 @@ def table(
         labels: What to print in place of a row's name. Rows with one label become one.
         columns: The columns, by the names of measures, averages, categories or benchmarks.
         by: A column of the list of edits, whose values become the table's columns.
+        study: A human study's folder.
         intervals: Put the 95% interval under each figure.
         decimals: How many to print. The default is two, and three digits for a metric.
         each_setting: Let every setting of every sweep stand as a method.
@@ -145,7 +148,8 @@ def table(
     labels = [f"{name}={label}" for name, label in labels.items()] if isinstance(labels, Mapping) else _texts(labels)
     write = _TABLE_FORMATS[out.suffix.lower()]
     layout = Layout(order, labels, _texts(columns), by is not None, intervals, decimals, write is not as_plain_csv)
-    made = replace(paper_table(boards, layout, quotes), name=out.stem)
+    rated = [HumanBoard(own).for_paper() for own in _studies(study, whole, boards)]
+    made = replace(paper_table(boards, layout, quotes, rated), name=out.stem)
     _warn_of_notes(boards)
     atomic.write_bytes(out, write(made).encode(errors="replace"))
     return made

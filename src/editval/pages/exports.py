@@ -43,9 +43,9 @@ def _csv_title(column: Column, table: Table) -> str:
 
 
 def _csv_values(cell: Cell) -> list[object]:
-    numbers = (cell.score, cell.low, cell.high, cell.n, cell.coverage)
+    numbers = (cell.low, cell.high, cell.n, cell.coverage)
     state = cell.state + " unvalidated" * ("*" in cell.marks) + " provisional" * ("§" in cell.marks)
-    return [*map(_rounded, numbers), state]
+    return [safe_cell(cell.words) or _rounded(cell.score), *map(_rounded, numbers), state]
 
 
 def _rounded(number: float | None) -> float | None:

@@ -142,7 +142,7 @@ def _caption(table: Table, parts: Sequence[Part], human: Sequence[Table]) -> Ite
     yield f"Results on {'; and on '.join(f'{listed(names)}, judged by {judge}' for judge, names in by_judge.items())}."
     for part in parts:
         yield from part.caption()
-    yield from (f"Human study: {in_sentence(study.caption)}" for study in human)
+    yield from (f"Human study, whose leads are not tested here: {in_sentence(study.caption)}" for study in human)
     cells = [cell for row in table.rows for cell in row.cells]
     if any(cell.spread is not None for cell in cells):
         yield "A figure with ± is the mean and standard deviation over seeds."

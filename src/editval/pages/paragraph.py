@@ -171,7 +171,10 @@ def _scores(board: Board, editors: list[Entry]) -> Iterator[str]:
     if any(len(method.variants) > 1 for method in methods):
         yield "Where a method has several settings or seeds, an edit's score is their mean."
     yield from _ranking(board)
-    yield "Intervals are at 95%, from a jackknife that leaves out one photo at a time."
+    yield (
+        "Intervals are at 95% (Wilson's for bounded measures, and otherwise Student's), with a jackknife variance that "
+        "leaves out one photo at a time."
+    )
 
 
 def _ranking(board: Board) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The report's folder: one page, its gallery, its tables and report.json."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import metadata, resources
@@ -58,8 +58,9 @@ def write_site(
     tables = _exported(automatic + human, with_study=bool(studies))
     for family in families:
         own = [board for board in boards if any(group.board is board for group in family.groups)]
+        rated = [board.for_paper() for board in human_boards if family is families[0]]
         for ending, intervals in (("", False), ("-intervals", True)):
-            table = paper_table(own, replace(options.layout, intervals=intervals), family.quotes)
+            table = paper_table(own, replace(options.layout, intervals=intervals), family.quotes, rated)
             table.name += family.suffix + ending
             tables[f"tables/{table.name}.tex"] = latex.as_latex(table)
     figures = {
@@ -83,7 +84,7 @@ def write_site(
             automatic=automatic,
             leaderboards=leaderboards,
             human=human,
-            human_shown=first_shown(human) if human else None,
+            human_shown=_human_shown(human),
             scatters=[
                 scatter
                 for board in boards
@@ -91,7 +92,7 @@ def write_site(
                 for scatter in charts.scatters(board, "preserved", charts.success_measure(board))
             ],
             exports=tables,
-            paragraphs=[methods_paragraph(b, options.quotes) for b in boards],
+            paragraphs=[methods_paragraph(b, options.quotes, _of_people(b, human_boards, boards)) for b in boards],
             bibtex=files["citation.bib"],
             gallery_version=digest_bytes(files["gallery.js"].encode())[:12],
         )
@@ -104,6 +105,20 @@ def write_site(
 
 def _earlier_report(out: Path) -> dict[str, Any] | None:
     return check_ownership(out, "report.json", "editval-report", "a report", harmless=_HARMLESS)
+
+
+def _human_shown(tables: Sequence[Table]) -> Table | None:
+    """A study's own table comes before the quoted one, and its pairs before the ranking that is fitted to them."""
+    own = [table for table in tables if any(section.kind != "quoted" for section in table.sections)]
+    return first_shown([table for table in own if table.name != "human-ranking"] or list(tables)) if tables else None
+
+
+def _of_people(board: Board, studies: Sequence[HumanBoard], boards: Sequence[Board]) -> Iterator[str]:
+    """A study is described with each board whose methods it rated, and else with the first."""
+    for own in studies:
+        rated = [other for other in boards if not other.figures.methods.keys().isdisjoint(own.study.by_method)]
+        if any(other is board for other in rated or boards[:1]):
+            yield from own.sentences()
 
 
 def _bibtex(boards: Sequence[Board]) -> str:
