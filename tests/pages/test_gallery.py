@@ -158,7 +158,7 @@ def test_least_certain_first_with_its_reason_and_boxes(visit):
 
 def test_a_cell_leads_to_its_edits_and_an_edit_has_its_own_link(visit):
     page = visit("#automatic?table=automatic")
-    page.locator("#view-automatic .ranked tr").last.locator("td a").first.click()
+    page.locator("#view-automatic .ranked tr[data-name]").nth(1).locator("td a").first.click()
     expect(page.locator(".edit .output b")).to_have_text([MARKUP] * 4)
     expect(page.locator("#gallery-title")).to_be_in_viewport()
     caption = page.locator(".edit header .note").nth(2).inner_text()

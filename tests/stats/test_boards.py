@@ -115,9 +115,10 @@ def test_what_an_older_run_did_not_record_is_assumed_and_said():
 
 def test_an_import_is_compared_with_runs_of_its_protocol_and_judge_model():
     def imported(name, **changes):
-        protocol = GRADED.model_copy(update={"version": 0, "judge": "imported:BIG"} | changes)
-        found = result(name, graded_rows(name, EDITS, 2), protocol=protocol)
-        found.run.manifest.methods[0].imported = Imported(files=["scores.csv"])
+        protocol = GRADED.model_copy(update={"version": 0, "judge": "imported:BIG", "verdicts": False} | changes)
+        rows = [row(name, EDITS[1], "error"), row(name, EDITS[2], "missing"), *graded_rows(name, EDITS[3:], 2)]
+        found = result(name, rows, protocol=protocol)
+        found.run.manifest.methods[0].imported = Imported(files=["scores.csv"], notes=["One is unreadable."])
         for image_id, photo in found.run.manifest.benchmark.photos.items():
             photo.sha256 = "no picture " + image_id
         return found
@@ -127,8 +128,9 @@ def test_an_import_is_compared_with_runs_of_its_protocol_and_judge_model():
     board, apart = make_boards([imported("theirs"), run, imported("other", judge="imported:small")])
     assert "the judge (imported:BIG, against imported:small)" in why_apart(board, apart)
     theirs = board.figures.methods["theirs"]
-    assert (board.manifest.protocol, theirs.imported, theirs.rank, theirs.clean.overall) == (ours, True, 2, None)
-    assert board.compare(["ours", "theirs"], "overall").pairs[0].leading.n == len(EDITS)
+    assert (board.manifest.protocol, theirs.imported, theirs.rank, theirs.overall) == (ours, True, 2, None)
+    assert board.compare(["ours", "theirs"], "overall").pairs[0].leading.n == len(EDITS) - 2
+    assert "theirs: One is unreadable." in board.figures.notes
     assert board.figures.notes[-1].startswith("Imported from a benchmark's own scripts: theirs.")
 
 

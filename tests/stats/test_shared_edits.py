@@ -62,6 +62,13 @@ def test_edits_that_most_methods_were_never_given_win_nothing():
     assert board.compare(["x", "wide"], "applied").pairs[0].leading.difference == 0.5
 
 
+def test_what_is_left_of_a_category_does_not_weigh_as_much_as_a_whole_one():
+    board = board_of({"wide": "1111 0000 0000", "x": "0... 1111 1111", "y": "1... 1100 1100"})
+    assert [board.figures.figure(name).score for name in "xy"] == pytest.approx([8 / 9, 5 / 9])
+    assert board.compare(["x", "y"], "applied").pairs[0].leading.difference == pytest.approx(3 / 9)
+    assert board.figures.methods["x"].coverage == 1
+
+
 def test_one_edit_that_most_methods_failed_to_make_is_a_failure():
     board = board_of({"robust": "1111 1111 1111", "x": "111. 1111 1111", "y": "111. 1111 1111"})
     assert places(board) == {"robust": (0, 1), "x": (0, 2), "y": (0, 2)}
@@ -81,6 +88,12 @@ def test_an_output_without_a_verdict_or_a_metrics_value_is_left_out_for_all():
     summary = board.figures
     assert [(summary.figure(name).n, summary.figure(name, "l1").n) for name in "xy"] == [(11, 10)] * 2
     assert summary.figure("x", "l1").score == summary.figure("y", "l1").score
+
+
+def test_missing_outputs_still_fail_where_they_are_all_that_is_shared_of_a_category():
+    summary = board_of({"x": "1... 1111 uuuu", "y": "u111 1110 uuuu"}).figures
+    assert [summary.figure(name).score for name in "xy"] == [0.5, 0.875]
+    assert summary.figure("x").judged == summary.methods["x"].judged == pytest.approx(2 / 3)
 
 
 def test_the_rival_of_an_incomplete_method_is_not_first():

@@ -136,5 +136,5 @@ def compared(runs: Runs, options: Asked) -> Compared:
     order = dict.fromkeys([*chain(*(named[text] for text in asked)), *board.figures.methods])
     own = {method: board.figures.methods[method] for method in order if method in present}
     found = board.compare(list(own), name, against=against, primary=declared)
-    notes = notes_on(board.figures.model_copy(update={"methods": own}), board.rows) + board.notes
+    notes = notes_on(board.figures.model_copy(update={"methods": own}), board.manifest, board.rows) + board.notes
     return Compared(board.figures, name, list(own), found, notes)

@@ -107,10 +107,8 @@ def _about(
     return {
         "id": gallery_id(record, benchmark),
         "name": record.id,
-        "nested": record.edit.is_nested,
         "class": record.class_name,
         "type": record.category,
-        "photo": record.image_id,
         "prompt": record.instruction,
         "previous": record.previous,
         "columns": [(name, redact_text(value)) for name, value in columns.items() if value],

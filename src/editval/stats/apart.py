@@ -16,7 +16,7 @@ def differences(first: Manifest, second: Manifest) -> list[str]:
     """Each as "the edit list (a, against b)"."""
     a, b, imported = first.benchmark, second.benchmark, is_imported(first) or is_imported(second)
     found = []
-    if (a.sha256, a.total_edits) != (b.sha256, b.total_edits) and not (imported and a.name == b.name):
+    if (a.sha256, a.total_edits) != (b.sha256, b.total_edits) and not (imported and _one_benchmark(a, b)):
         named = [f"{listed.name} with {listed.total_edits} edits and digest {listed.sha256[:8]}" for listed in (a, b)]
         found.append(f"the edit list ({named[0]}, against {named[1]})")
     inputs = dict.fromkeys(name for edit in a.edits for name in (edit.image_id, *edit.more_images) if name in b.photos)
@@ -25,6 +25,13 @@ def differences(first: Manifest, second: Manifest) -> list[str]:
     # A submission shortens the paths in its protocol, and must still stand beside its run.
     protocols = _of_protocols(public_protocol(first.protocol), public_protocol(second.protocol), imported)
     return found + (protocols or list(unlike_extras(first, second, first.protocol.uses + second.protocol.uses)))
+
+
+def _one_benchmark(a: BenchmarkInfo, b: BenchmarkInfo) -> bool:
+    """An import's list may be made of its own rows. It must agree with the other list in the edits that both have."""
+    own = {edit.id: (edit.category, edit.instruction) for edit in a.edits}
+    agree = {own[edit.id] == (edit.category, edit.instruction) for edit in b.edits if edit.id in own}
+    return a.title == b.title and agree == {True}
 
 
 def unlike_extras(first: Manifest, second: Manifest, uses: Iterable[str]) -> Iterator[str]:
@@ -59,7 +66,11 @@ def _facts(protocol: ProtocolInfo, imported: bool) -> Sequence[tuple[str, object
     return [
         ("the protocol", p.name, p.name),
         ("the judge", model if imported else p.judge, p.judge),
-        ("the grades or their scales", (scales, p.verdicts), ", ".join(grade.name for grade in p.grades) or "none"),
+        (
+            "the grades or their scales",
+            (scales, imported or p.verdicts),
+            ", ".join(grade.name for grade in p.grades) or "none",
+        ),
         ("the protocol's version", p.version, p.version),
         ("the models or their revisions", p.models, models or "none"),
         ("the judge's settings", p.settings, ", ".join(map("=".join, p.settings.items())) or "none"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from editval.model.comparison import Comparison
 from editval.model.records import BenchmarkInfo, Manifest, MetricInfo, ScoreRow
-from editval.model.summary import Shared, Summary
+from editval.model.summary import Group, Summary
 from editval.stats.apart import differences, has_extras, is_imported, unlike_extras
 from editval.stats.entries import Entry as Entry
 from editval.stats.entries import entries_of, told_apart
@@ -84,20 +84,22 @@ class Board:
         primary: Collection[str] = (),
     ) -> Comparison:
         """On the edits that both of a pair have, or with `shared` on those that the methods' group is ranked on."""
-        group = self._shared(names[0]) if shared else None
-        sheet = self.sheet(names, set(group.edits) if group else None)
+        sheet, group = self.sheet(names), self._group(names[0])
+        sheet = sheet.narrowed(group, range(len(names))) if shared and group.shared else sheet
         return compare_lines(sheet, names, measure, against=against, primary=primary)
 
-    def sheet(self, names: Sequence[str], only: set[str] | None = None) -> Sheet:
+    def sheet(self, names: Sequence[str]) -> Sheet:
         """A line for each method, without the edits that it was never given."""
         by_method, lines = split(self.rows, "method"), []
         for name in names:
-            not_given = set(shared.not_given if (shared := self._shared(name)) else ())
+            not_given = set(shared.not_given if (shared := self._group(name).shared) else ())
             lines.append([row for row in by_method[name] if not (row.status == "missing" and row.id in not_given)])
-        return Sheet(self.manifest, lines, only, range(len(names) if only else 0))
+        sheet = Sheet(self.manifest, lines)
+        sheet.pooled = any(group.shared and group.headline.pooled for group in map(self._group, names))
+        return sheet
 
-    def _shared(self, name: str) -> Shared | None:
-        return self.figures.groups[self.figures.methods[name].group].shared
+    def _group(self, name: str) -> Group:
+        return self.figures.groups[self.figures.methods[name].group]
 
     @cached_property
     def notes(self) -> list[str]:
@@ -164,6 +166,7 @@ def _all_edits(lists: Sequence[BenchmarkInfo]) -> BenchmarkInfo:
     edits = {edit.id: edit for listed in lists[::-1] for edit in listed.edits}
     merged = {
         "edits": [edits[edit] for edit in ids],
+        "total_edits": max(first.total_edits, len(ids)),
         "photos": {image_id: photo for listed in lists[::-1] for image_id, photo in listed.photos.items()},
         "selection": first.selection if all(listed.selection == first.selection for listed in lists) else {},
         "tags": {tag: sorted({i for own in lists for i in own.tags.get(tag, ())}) for one in lists for tag in one.tags},

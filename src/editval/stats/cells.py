@@ -43,9 +43,8 @@ class Cells:
             possible = scope.categories and all(c in types and types[c].n for c in scope.categories)
             return cell if possible and (cell := self._cells(name, scope)[line]).n else None
 
-        overall = averaged(
-            Scope(tuple(category for category in self.sheet.read(name).categories if category in selection))
-        )
+        categories = tuple(category for category in self.sheet.read(name).categories if category in selection)
+        overall = averaged(Scope(categories, self.sheet.pooled))
         if overall and overall.judged is not None:  # the categories that it leaves out are the least judged of all
             overall = overall.model_copy(update={"judged": self.tallies[line].judged})
         named = {a.key: averaged(Scope.of(a)) for a in self.sheet.benchmark.grouping.averages if a.key != OVERALL}
@@ -59,7 +58,8 @@ class Cells:
         unvalidated = np.count_nonzero(sheet.unvalidated[:, columns], axis=1)
         cells = []
         for line, (spread, tally) in enumerate(zip(found, sheet.tallies(columns), strict=True)):
-            state: State = "incomplete" if tally.error and by_judge else "complete"
+            failed = tally.error and any(states[c][line] == "incomplete" for c in scope.categories if c in states)
+            state: State = "incomplete" if failed else "complete"
             if scope == Scope(scope.categories[:1]):
                 state = states[scope.categories[0]][line] if scope.categories[0] in states else "unsupported"
             cells.append(

@@ -1,5 +1,6 @@
 """Who of a run's methods is ranked with whom, and by which mean."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 
@@ -22,7 +23,7 @@ class Field:
 
     def __init__(self, manifest: Manifest, sheet: Sheet, measure: str) -> None:
         self._sheet, self._kind = sheet, sheet.measures[measure].kind
-        values, _, self._categories = sheet.read(measure)
+        values, states, self._categories = sheet.read(measure)
         self._judged = sheet.read(measure_name(manifest)).categories
         has = ~np.isnan(values)
         self._possible = set(sheet.ids[(has | (sheet.rows > sheet.counts["unsupported"])).any(axis=0)])
@@ -31,9 +32,7 @@ class Field:
         self._made = {
             method.name: set(sheet.ids[has[line] & (sheet.with_file[line] | bool(method.generation))])
             for line, method in enumerate(manifest.methods)
-            if has[line].any()
-            and not method.control
-            and (self._kind == "metric" or not sheet.counts["error"][line].any())
+            if has[line].any() and not method.control and all(own[line] != "incomplete" for own in states.values())
         }
 
     def groups(self, selections: Mapping[str, Collection[str]]) -> list[tuple[Group, list[str], list[str]]]:
@@ -68,9 +67,16 @@ class Field:
         if shared and not alike and len(self._made) > 1:
             group.shared = left_out(grouping, category_of, shared, {name: self._have[name] for name in members})
             group.shared.not_given, group.ranked_by = sorted(not_given), SHARED
-            title = f"Mean of {counted(len(kept), f'shared {grouping.noun}')}" if len(kept) > 1 else "Shared edits"
+            # What is left of a category that has lost most of its edits should not weigh as much as a whole one.
+            sizes = Counter(category_of.values())
+            pooled = any(2 * group.shared.left_out.get(category, 0) > sizes[category] for category in kept)
+            title = (
+                f"Mean of {counted(len(kept), f'shared {grouping.noun}')}"
+                if kept[1:] and not pooled
+                else "Shared edits"
+            )
             group.averages = [average for average in averages if average.key != OVERALL]
-            group.averages.append(Average(key=SHARED, title=title, categories=kept))
+            group.averages.append(Average(key=SHARED, title=title, categories=kept, pooled=pooled))
         return group
 
     def _not_given(self, members: Sequence[str], common: set[str]) -> set[str]:

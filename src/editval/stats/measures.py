@@ -34,13 +34,8 @@ def _lacking(manifest: Manifest, measure: Measure) -> str | None:
     """Why a run has no such built-in measure."""
     if measure.kind == "success" and not manifest.protocol.verdicts:
         return "gives only grades"
-    return (
-        "measures no preservation" if needs_preservation(measure) and not manifest.protocol.similarity_model else None
-    )
-
-
-def needs_preservation(measure: Measure) -> bool:
-    return measure is CLEAN or measure.kind == "preservation"
+    needs_it = measure is CLEAN or measure.kind == "preservation"
+    return "measures no preservation" if needs_it and not manifest.protocol.similarity_model else None
 
 
 def measure_name(manifest: Manifest, asked: str | None = None) -> str:

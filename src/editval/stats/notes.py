@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from editval.model.records import ScoreRow
+from editval.model.records import Manifest, ScoreRow
 from editval.model.summary import Measure, MethodSummary, Summary
 from editval.support.names import counted
 
@@ -21,11 +21,17 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share if share == 1 else min(share, 0.99):.0%}"
 
 
-def notes_on(summary: Summary, rows: Sequence[ScoreRow]) -> list[str]:
+def notes_on(summary: Summary, manifest: Manifest, rows: Sequence[ScoreRow]) -> list[str]:
     methods = summary.methods
     editors = {name: method for name, method in methods.items() if not method.control} or methods
     return [
         *_unsupported(summary, [row for row in rows if row.method in editors]),
+        *(
+            f"{m.name}: {note}"
+            for m in manifest.methods
+            if m.imported and m.name in methods
+            for note in m.imported.notes
+        ),
         *_unknown(editors),
         *_snapshots(methods),
         *_metrics([measure for measure in summary.measures.values() if measure.kind == "metric"], editors),

@@ -106,8 +106,10 @@ def _plan(sheet: Sheet, measure: str, first: int, second: int) -> _Plan:
         categories.append(_Test(key, grouping.title(category), False, Scope((category,)), obstacle))
 
     averages = [_Test(a.key, a.title, True, Scope.of(a)) for a in averages_of(sheet.benchmark, shared)]
-    if sheet.measures[measure].kind == "preservation":  # as in the summary, which has one mean over all the edits
-        averages = [_Test(OVERALL, "All edits", True, Scope(tuple(shared), pooled=True))]
+    if sheet.pooled or sheet.measures[measure].kind == "preservation":  # as in the summary
+        averages = [
+            _Test(OVERALL, "Shared edits" if sheet.pooled else "All edits", True, Scope(tuple(shared), pooled=True))
+        ]
     averages = [test for test in averages if test.key != OVERALL or len(shared) > 1]
     for number, test in enumerate(averages):
         if not incomplete.isdisjoint(test.scope.categories):

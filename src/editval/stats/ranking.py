@@ -15,7 +15,7 @@ Name = TypeVar("Name")
 Edits = Mapping[str, AbstractSet[str]]
 #: A method is ranked apart if it would leave a group less than this share of the edits that its members share.
 _LEAST_KEPT = 0.25
-_MOST_BLAMED = 2
+_MOST_NAMED = 3
 
 
 def rank(scores: Mapping[Name, float | None], *, higher_is_better: bool = True) -> dict[Name, int | None]:
@@ -53,7 +53,7 @@ def left_out(grouping: Grouping, category_of: Mapping[str, str], shared: Abstrac
     parts = []
     for category in grouping.in_order(category for category in lost if lost[category] == sizes[category]):
         lacking = [name for name in have if category not in ran[name]]
-        by_whom = f"; not run by {' and '.join(lacking)}" if 0 < len(lacking) < min(len(have), _MOST_BLAMED + 1) else ""
+        by_whom = f"; not run by {some(lacking)}" if 0 < len(lacking) < min(len(have), _MOST_NAMED + 1) else ""
         parts.append(f"{grouping.title(category)} ({counted(sizes[category], 'edit')}{by_whom})")
     if partly := grouping.in_order(category for category in lost if lost[category] < sizes[category]):
         parts.append(
@@ -61,7 +61,8 @@ def left_out(grouping: Grouping, category_of: Mapping[str, str], shared: Abstrac
             + f"{counted(sum(map(lost.__getitem__, partly)), 'edit')} of {some(map(grouping.title, partly))}"
         )
     count = f"{len(shared)} of the {counted(len(category_of), 'edit')}"
-    words = f"{some(have)} are ranked on the edits that they share, {count}. Left out: {', '.join(parts)}."
+    who = some(have) if len(have) <= _MOST_NAMED else f"{next(iter(have))} and {len(have) - 1} other methods"
+    words = f"{who} are ranked on the edits that they share, {count}. Left out: {', '.join(parts)}."
     if len(have) == 1:
         words = f"{some(have)} shares too few edits with the others to be ranked. Its figures are on {count}."
     return Shared(edits=sorted(shared), left_out=dict(lost), words=words)

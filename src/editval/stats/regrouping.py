@@ -47,7 +47,7 @@ def _regrouped(run: Run, column: str, values: dict[str, str]) -> Run:
         groups.sort(key=natural)
     edits = [edit.model_copy(update={"category": values.get(edit.id, _BLANK)}) for edit in benchmark.edits]
     groups += [_BLANK] * any(edit.category == _BLANK for edit in edits)
-    grouping = Grouping(categories={name: name for name in groups}).model_copy(update={"noun": f"{column} group"})
+    grouping = Grouping(noun=f"{column} group", categories={name: name for name in groups})
     rows = []
     for own in split(run.rows, "method").values():
         # A category that a method did not run is no failure, so its rows must not become ones in a new group.

@@ -1,7 +1,8 @@
 """Rows as a matrix, with a line for each method or variant and a column for each edit."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cache
 from itertools import chain
 from typing import NamedTuple, Self, TypeVar
@@ -10,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from editval.model.records import Average, Manifest, ScoreRow
-from editval.model.summary import Measure, State
+from editval.model.summary import Group, Measure, State
 from editval.stats.intervals import Part
-from editval.stats.measures import measures_of, needs_preservation, reader
+from editval.stats.measures import measures_of, reader
 
 Item = TypeVar("Item")
 Columns = NDArray[np.intp]
+#: The states of a category that has a score.
+RAN = ("complete", "incomplete")
 
 
 def split(items: Iterable[Item], field: str) -> dict[str, list[Item]]:
@@ -75,17 +78,11 @@ class Reading(NamedTuple):
 
 
 class Sheet:
-    """Of all edits or `only` some. With `together`, an edit has a value only where each of those lines has one."""
+    #: Whether every edit weighs the same in the mean of all categories.
+    pooled = False
 
-    def __init__(
-        self,
-        manifest: Manifest,
-        lines: Sequence[Sequence[ScoreRow]],
-        only: Container[str] | None = None,
-        together: Sequence[int] = (),
-    ) -> None:
-        lines = lines if only is None else [[row for row in own if row.id in only] for own in lines]
-        self.benchmark, self.measures, self._together = manifest.benchmark, measures_of(manifest), list(together)
+    def __init__(self, manifest: Manifest, lines: Sequence[Sequence[ScoreRow]]) -> None:
+        self.benchmark, self.measures = manifest.benchmark, measures_of(manifest)
         edits = sorted(manifest.benchmark.edits, key=lambda edit: edit.id)
         self.ids = np.array([edit.id for edit in edits], dtype=object)
         column, by_category = {edit.id: number for number, edit in enumerate(edits)}, split(edits, "category")
@@ -105,7 +102,26 @@ class Sheet:
         self.rows = sum(self.counts.values(), np.zeros(self._shape, np.int32))
         self.with_file = self.rows > self.counts["missing"]
         self.unvalidated = self._sum(np.array([row.unvalidated for row in self._rows])) > 0
-        self.read = cache(self._read)
+        self.read, self._counted = cache(self._read), np.full(len(edits), True)
+
+    def narrowed(self, group: Group, together: Sequence[int]) -> Self:
+        """On those of the group's shared edits for which each line of `together` that has the measure has a value."""
+        sheet, only = copy(self), set(group.shared.edits if group.shared else self.ids)
+        sheet.pooled = group.headline.pooled
+        sheet._counted = np.array([edit in only for edit in self.ids])
+
+        def read(name: str) -> Reading:
+            values, states, _ = self.read(name)
+            has = ~np.isnan(values[list(together)])
+            in_all = np.all(has[has.any(axis=1)], axis=0) & sheet._counted
+            kept = [category for category in states if in_all[self.columns[category]].any()]
+            left: list[State] = ["not_run"] * len(values)
+            return Reading(
+                np.where(in_all, values, np.nan), {c: states[c] if c in kept else left for c in states}, kept
+            )
+
+        sheet.read = cache(read)
+        return sheet
 
     def _sum(self, of_rows: NDArray[np.generic]) -> NDArray[np.float64]:
         order = np.argsort(of_rows)  # so that the order of the rows changes no digit
@@ -120,23 +136,20 @@ class Sheet:
         given = np.array(list(map(reader(measure), self._rows)), dtype=float)
         with np.errstate(invalid="ignore"):
             values = self._sum(np.nan_to_num(given)) / self._sum(~np.isnan(given))
-        values[self._imported if needs_preservation(measure) else []] = np.nan
+        values[self._imported if measure.kind in ("success", "preservation") else []] = np.nan
         states = {c: own for c, columns in self.columns.items() if (own := self._states(measure, values, columns))}
         for category, columns in self.columns.items():
-            ran = np.isin(states.get(category, ["unsupported"] * len(values)), ("complete", "incomplete"))
+            ran = np.isin(states.get(category, ["unsupported"] * len(values)), RAN)
             values[np.ix_(~ran, columns)] = np.nan
-        if not self._together:
-            return Reading(values, states, list(states))
-        has = ~np.isnan(values[self._together])
-        in_all = np.all(has[has.any(axis=1)], axis=0)
-        values[:, ~in_all] = np.nan
-        return Reading(values, states, [category for category in states if in_all[self.columns[category]].any()])
+        return Reading(values, states, list(states))
 
     def _states(self, measure: Measure, values: NDArray[np.float64], columns: Columns) -> list[State] | None:
         """Of each line in one category. None where the measure applies to no edit of it."""
         tallies = self.tallies(columns)
         if measure.kind != "metric":
             judged = any(own.scored or own.error for own in tallies) or not any(own.unsupported for own in tallies)
+            for line in self._imported:  # its unreadable grades cannot be asked for again, and are just left out
+                tallies[line] = tallies[line]._replace(error=0)
             return [tally.state for tally in tallies] if judged else None
         # A metric needs no verdict, and may not apply to every edit.
         measured = np.count_nonzero(~np.isnan(values[:, columns]) & self.with_file[:, columns], axis=1)
@@ -146,7 +159,7 @@ class Sheet:
 
     def columns_of(self, scope: Scope) -> list[Columns]:
         """Those of each part of the mean."""
-        columns = [self.columns[category] for category in scope.categories]
+        columns = [own[self._counted[own]] for own in map(self.columns.__getitem__, scope.categories)]
         if scope.tag:
             columns = [np.intersect1d(own, np.array(self._tagged.get(scope.tag, ()), int)) for own in columns]
         return [np.concatenate(columns)] if scope.pooled else columns

@@ -21,9 +21,9 @@ let duel;
 
 function card({ edit, outputs, absent }) {
   const about = [
-    typeOrder.length > 1 || edit.nested ? types[edit.type] : "",
+    typeOrder.length > 1 && types[edit.type],
     words(edit.class),
-    edit.nested ? `photo ${edit.photo}` : `id ${edit.name}`,
+    `id ${edit.name}`,
     edit.previous && `after ${edit.previous}`,
     ...edit.columns.map(([name, value]) => `${name}: ${value}`),
   ];
