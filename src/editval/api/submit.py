@@ -69,15 +69,17 @@ def submit(
 
 def _own_ratings(study: Path, chosen: Mapping[str, Entry]) -> StudyRatings:
     ratings = read_ratings(study)
-    items = [
-        item.model_copy(update={"method": new})
+    parts = {
+        new: [
+            item
+            for item in ratings.items
+            if item.method == entry.method.name and (entry.setting is None or (item.id, item.variant) in entry.outputs)
+        ]
         for new, entry in chosen.items()
-        for item in ratings.items
-        if item.method == entry.method.name and (entry.setting is None or (item.id, item.variant) in entry.outputs)
-    ]
-    if not items:
+    }
+    if not any(parts.values()):
         wanted = ", ".join(entry.name for entry in chosen.values())
         rated = ", ".join(sorted({item.method for item in ratings.items}))
         raise InputError(f"{study} has no items of {wanted}; its methods are {rated}")
     listed = ratings.benchmark_name and redact_text(ratings.benchmark_name)
-    return ratings.model_copy(update={"items": items, "benchmark_name": listed})
+    return ratings.renamed(parts, with_rivals=True).model_copy(update={"benchmark_name": listed})

@@ -1,7 +1,7 @@
 """Which methods are ranked together, on which edits, and their places."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from collections.abc import Set as AbstractSet
 from typing import TypeVar
 
@@ -66,18 +66,3 @@ def left_out(grouping: Grouping, category_of: Mapping[str, str], shared: Abstrac
     if len(have) == 1:
         words = f"{some(have)} shares too few edits with the others to be ranked. Its figures are on {count}."
     return Shared(edits=sorted(shared), left_out=dict(lost), words=words)
-
-
-def alike(covered: Mapping[Name, Mapping[str, AbstractSet[Hashable]]]) -> list[list[Name]]:
-    """Groups of methods that have the same edits of every category they share."""
-    groups: list[tuple[dict[str, frozenset[Hashable]], list[Name]]] = []
-    for name in covered:
-        own = {category: frozenset(keys) for category, keys in covered[name].items()}
-        for edits, members in groups:
-            if all(edits.get(category, keys) == keys for category, keys in own.items()):
-                edits.update(own)
-                members.append(name)
-                break
-        else:
-            groups.append((own, [name]))
-    return [members for _, members in groups]
