@@ -20,6 +20,9 @@ CORRECTED = re.compile(
             rf"/(overall|average|averages/[^/]+){_INTERVAL}",
             # A lone method had a rank, and one that lacked a category had none.
             r"/(rank|ranked_by)$",
+            # The human-corrected interval, and so the judge's weight in it, counted ratings and not photos.
+            r"^/corrected/[^/]+/(people_alone/)?(low|high)$|^/corrected/[^/]+/average/people_alone/(low|high)$",
+            r"^/corrected/painter/(score|judge_weight)$",
             # The note on unsupported edits counted outputs that did not exist.
             r"/notes/\d+$",
         ]
