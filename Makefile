@@ -20,6 +20,7 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed
 	$(BIN)/python benchmarks/speed.py --method $(CALIBRATION)/rated/methods/dalle2 --list $(CALIBRATION)/../editval/object.json
+	$(BIN)/python benchmarks/open_weights.py
 
 calibrate: .venv/.installed-dev
 	$(BIN)/python scripts/fit_reader.py $(CALIBRATION)/..

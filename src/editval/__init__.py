@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from editval.api.edit import edit
     from editval.api.figure import figure
     from editval.api.importing import import_results
-    from editval.api.report import report
+    from editval.api.report import report, table
     from editval.api.score import score
     from editval.api.scorer import Scorer
     from editval.api.validate import validate
@@ -30,6 +30,7 @@ __all__ = [
     "load_benchmark",
     "report",
     "score",
+    "table",
     "validate",
 ]
 
@@ -46,6 +47,7 @@ _HOMES = {
     "load_benchmark": "api.benchmark",
     "report": "api.report",
     "score": "api.score",
+    "table": "api.report",
     "validate": "api.validate",
 }
 

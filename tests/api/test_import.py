@@ -137,7 +137,7 @@ def test_an_import_is_compared_edit_by_edit_with_a_graded_run_of_the_same_judge_
     results = [row | {"sementics_score": 4, "quality_score": 4} for row in gedit_results(rows)]
     theirs = editval.import_results(save_gedit(tmp_path / "m", results[2:]), "theirs", benchmark="gedit", **JUDGED)
     (pair,) = editval.compare([ours, theirs])["pairs"]
-    assert pair["overall"]["difference"] == pytest.approx(5)
+    assert pair["differences"][pair["lead"]]["difference"] == pytest.approx(5)
     assert "imported" in editval.report([ours, theirs], "report").read_text(encoding="utf-8").lower()
     other = editval.import_results("m", "other", benchmark="gedit", method="other", judge_model="gpt-4o")
     with pytest.raises(editval.InputError, match="the judge"):
