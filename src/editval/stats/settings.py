@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from editval.model.records import EditRecord, MethodInfo, ScoreRow
 from editval.model.variants import Settings, setting_text
 from editval.stats.entries import Entry, is_same_method, unused
-from editval.stats.variants import natural, setting_name, variants_of
+from editval.stats.variants import natural
 from editval.support.errors import InputError
 from editval.support.names import did_you_mean, fold, resolve
 
@@ -52,13 +52,6 @@ def with_settings(
         return [entry] * (entry.name in whole or not settings[entry.name]) + [*settings[entry.name].values()]
 
     return [[shown for entry in board for shown in in_place_of(entry, board)] for board in boards], named
-
-
-def settings_of(variants: Iterable[str]) -> dict[str, list[str]]:
-    found = defaultdict(list)
-    for variant, settings in variants_of(MethodInfo(name=""), variants).items():
-        found[setting_name(settings)].append(variant)
-    return dict(found)
 
 
 def _parse(text: str, known: dict[str, Entry]) -> tuple[Entry, str]:
