@@ -94,6 +94,8 @@ def test_a_metric_is_kept_apart_where_what_it_uses_differs(extra, words):
     metrics = {name: list(method.metrics) for name, method in board.figures.methods.items()}
     assert metrics == {"a": ["l1 #1", "psnr"], "b": ["psnr", "l1 #2"], "c": ["l1 #1", "psnr"]}
     assert board.notes == [f"l1 #1 (a, c) is kept apart from #2 (b), as they differ in {words} of 1 edit (e0-0)."]
+    with pytest.raises(InputError, match=f"differ in {words}"):
+        arranged([board], rank_by="L1")
 
 
 def test_pictures_are_told_apart_by_content_and_a_judge_that_uses_them_sets_runs_apart():
@@ -228,12 +230,18 @@ def test_settings_are_read_from_the_record_and_not_from_file_names(recorded_in):
         method.variants = {name_of(own): own for own in every}
     else:
         method.generation = {"settings": swept, "swept": [*swept, "seed"], "seeds": [1, 2]}
-    asked = ["ours@sampler=euler", "ours@steps=20", "ours@steps=50,sampler=euler_a", "ours@sampler=DPM_steps=20"]
+    asked = ["ours@sampler=euler", "ours@steps=20", "ours@steps=50,sampler=euler_a", "ours@sampler=dpm_steps=20"]
     (board,) = arranged(make_boards([run]), methods=asked)
     found = [(own.overall.score, len(own.variants)) for own in board.figures.methods.values()]
     assert found == [(1, 4), (pytest.approx(1 / 3), 6), (0, 2), (0, 2)]
     assert board.entries[2].setting_values == {"sampler": "euler_a", "steps": 50}
     assert len(arranged(make_boards([run]), each_setting=True)[0].entries) == 6
+
+
+def test_checkpoints_whose_shortened_paths_are_equal_stay_two_settings():
+    run = result("run", outputs("ours", "x", "ckpt=a_model") + outputs("ours", "x", "ckpt=b_model"))
+    run.run.manifest.methods[0].variants = {name: {"ckpt": "…/model"} for name in ("ckpt=a_model", "ckpt=b_model")}
+    assert len(arranged(make_boards([run]), each_setting=True)[0].entries) == 2
 
 
 def test_a_setting_gains_nothing_by_lacking_edits():

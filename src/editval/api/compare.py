@@ -9,7 +9,6 @@ from editval.api.results import Runs, read_results
 from editval.model.comparison import Comparison
 from editval.model.summary import Summary
 from editval.stats.boards import Board, make_boards, why_apart
-from editval.stats.measures import measure_name
 from editval.stats.notes import notes_on
 from editval.stats.settings import with_settings
 from editval.stats.summary import collector_paused
@@ -130,8 +129,8 @@ def compared(runs: Runs, options: Asked) -> Compared:
             f"a comparison needs two methods and there is only {', '.join(e.name for e in taking_part) or 'none'}; "
             f"{hint} another run" + ". To compare its settings, add --each-setting" * swept
         )
-    board = Board(whole.results, entries, rank_by)
-    name = measure_name(board.manifest, measure or rank_by)
+    board = Board(whole.results, entries, whole.measure_name(rank_by))
+    name = whole.measure_name(measure or rank_by)
     present = {entry.name for entry in taking_part}
     order = dict.fromkeys([*chain(*(named[text] for text in asked)), *board.figures.methods])
     own = {method: board.figures.methods[method] for method in order if method in present}

@@ -3,25 +3,43 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from editval.model.records import BenchmarkInfo, EditRecord, ScoreRow
 from editval.pages.groups import UNNAMED, describe
 from editval.pages.thumbnails import Thumbnail
-from editval.stats.boards import Board
+from editval.stats.boards import Board, run_name
 from editval.stats.measures import PRESERVATION, passing
 from editval.stats.sheet import split
+from editval.store.submissions import Result
 from editval.support.fingerprint import digest_json
 from editval.support.redact import redact_text
 
 Json = dict[str, object]
 
 
-class _Card(NamedTuple):
+@dataclass
+class _Card:
+    """One edit of one photo, with what every run has for it."""
+
     about: Json
-    outputs: list[Json]
+    #: The title of each further picture, by what it is to the edit and its digest.
+    further: dict[tuple[str, str], str] = field(default_factory=dict)
+    outputs: list[Json] = field(default_factory=list)
     #: By the method's number, each measure of its board as `editval compare` reads it.
-    values: dict[int, list[float | None]]
+    values: dict[int, list[float | None]] = field(default_factory=dict)
+
+    def add_pictures(self, record: EditRecord, result: Result) -> None:
+        """One that differs from an earlier run's is named after its own."""
+        names = {f"Picture {number}": name for number, name in enumerate(record.more_images, start=2)}
+        for kind, name in (names | {"Mask": record.mask, "Reference": record.reference}).items():
+            if name:
+                title = f"{kind} in {run_name(result)}" if kind in self.further.values() else kind
+                self.further.setdefault((kind, result.run.manifest.benchmark.photos[name].sha256), title)
+
+    def as_json(self, thumbnails: Mapping[str, Thumbnail]) -> Json:
+        further = [(title, thumbnails.get(digest)) for (_, digest), title in self.further.items()]
+        return self.about | {"further": further, "outputs": self.outputs, "values": self.values}
 
 
 def gallery_id(record: EditRecord, benchmark: BenchmarkInfo) -> str:
@@ -43,8 +61,11 @@ def gallery_script(boards: Sequence[Board], thumbnails: Mapping[str, Thumbnail])
         tagged = {tag: set(ids) for tag, ids in benchmark.tags.items()}
         by_id = {}
         for record in benchmark.edits:
-            card = _Card(_about(record, benchmark, tagged, thumbnails), [], {})
+            card = _Card(_about(record, benchmark, tagged, thumbnails))
             by_id[record.id] = cards.setdefault((gallery_id(record, benchmark), record.category), card)
+        for result in board.results:
+            for record in result.run.manifest.benchmark.edits:
+                by_id[record.id].add_pictures(record, result)
         numbers = {}
         for measure in (measure for measure in figures.measures.values() if measure.kind in ("grade", "metric")):
             numbers[measure.name] = len(metrics)
@@ -56,19 +77,10 @@ def gallery_script(boards: Sequence[Board], thumbnails: Mapping[str, Thumbnail])
         for line, (name, own) in enumerate(figures.methods.items()):
             digests = {row.file: row.sha256 for row in rows[name] if row.file}
             for row in rows[name]:
-                by_id[row.id].outputs.append(
-                    _output(
-                        len(methods),
-                        row,
-                        by_id[row.id].about["prompt"],
-                        numbers,
-                        thumbnails,
-                        digests.get(row.source_file or ""),
-                    )
-                )
-            for edit, *values in zip(
-                sheet.ids, *(sheet.read(m).values[line].tolist() for m in sheet.measures), strict=True
-            ):
+                card, source = by_id[row.id], digests.get(row.source_file or "")
+                card.outputs.append(_output(len(methods), row, card.about["prompt"], numbers, thumbnails, source))
+            read = (sheet.read(measure).values[line].tolist() for measure in sheet.measures)
+            for edit, *values in zip(sheet.ids, *read, strict=True):
                 if not all(map(math.isnan, values)):
                     by_id[edit].values[len(methods)] = [None if math.isnan(v) else round(v, 9) for v in values]
             about = {"control": own.control, "submitted": own.submitted, "imported": own.imported}
@@ -83,7 +95,7 @@ def gallery_script(boards: Sequence[Board], thumbnails: Mapping[str, Thumbnail])
         "averages": averages,
         "metrics": metrics,
         "unnamed": UNNAMED,
-        "edits": [card.about | {"outputs": card.outputs, "values": card.values} for card in cards.values()],
+        "edits": [card.as_json(thumbnails) for card in cards.values()],
     }
     # JSON.parse of a string is quicker than the same data as an object literal, and takes any key as data.
     return f"window.editvalGallery = JSON.parse({json.dumps(json.dumps(data, separators=(',', ':')))});\n"
@@ -101,8 +113,6 @@ def _board(board: Board) -> Json:
 def _about(
     record: EditRecord, benchmark: BenchmarkInfo, tagged: Mapping[str, set[str]], thumbnails: Mapping[str, Thumbnail]
 ) -> Json:
-    further = {f"Picture {number}": name for number, name in enumerate(record.more_images, start=2)}
-    further |= {"Mask": record.mask, "Reference": record.reference}
     columns = {"source caption": record.source_caption, "target caption": record.target_caption, **record.columns}
     return {
         "id": gallery_id(record, benchmark),
@@ -118,7 +128,6 @@ def _about(
             if record.category in average.categories and (not average.tag or record.id in tagged.get(average.tag, ()))
         ],
         "source": thumbnails.get(benchmark.photos[record.image_id].sha256),
-        "further": [(title, thumbnails.get(benchmark.photos[name].sha256)) for title, name in further.items() if name],
     }
 
 

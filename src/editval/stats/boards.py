@@ -23,6 +23,7 @@ from editval.stats.summary import collector_paused, make_summary
 from editval.store.publishing import public_metric
 from editval.store.submissions import Result
 from editval.support.errors import InputError
+from editval.support.names import fold
 
 #: A metric as one run has it.
 _Use = tuple[Result, MetricInfo]
@@ -72,6 +73,12 @@ class Board:
             summary.methods, summary.fixed_order = {e.name: summary.methods[e.name] for e in self.entries}, True
         summary.notes += self.notes
         return summary
+
+    def measure_name(self, asked: str | None) -> str:
+        """A metric that the runs did not measure alike is refused under its plain name, with the reason."""
+        if split_up := [note for note in self._metrics[1] if fold(note.partition(" #")[0]) == fold(asked or "")]:
+            raise InputError(f"{' '.join(split_up)} Score them with one list and the same --metrics")
+        return measure_name(self.manifest, asked)
 
     @collector_paused()
     def compare(
@@ -209,7 +216,7 @@ def arranged(
     ranked, refusals = [], []
     for board in shown:
         try:
-            ranked.append(replace(board, rank_by=measure_name(board.manifest, rank_by)))
+            ranked.append(replace(board, rank_by=board.measure_name(rank_by)))
         except InputError as error:
             ranked.append(board)
             refusals.append(error)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from pydantic import JsonValue
@@ -72,21 +72,22 @@ def _choose(sweep: Entry, asked: str) -> dict[str, list[str]]:
         return {asked: settings.get(asked, [asked])}
     # A comma or an underscore ends a value only where the name of a setting follows.
     names = "|".join({re.escape(name) for own in sweep.variants.values() for name in own if name})
-    wanted = (
-        re.findall(f"({names})=(.*?)(?:[,_](?=(?:{names})=)|$)", asked)
-        if re.match(f"({names})=", asked)
-        else [("", asked)]
-    )
-    matching = [v for v, own in sweep.variants.items() if all(n in own and _spells(text, own[n]) for n, text in wanted)]
+    wanted = re.findall(f"({names})=(.*?)(?:[,_](?=(?:{names})=)|$)", asked) if re.match(f"({names})=", asked) else []
+
+    def spelt(same: Callable[[str], str]) -> list[str]:
+        """Numbers are equal however they are written."""
+        return [
+            variant
+            for variant, own in sweep.variants.items()
+            if wanted
+            and all(n in own and natural(same(text)) == natural(same(setting_text(own[n]))) for n, text in wanted)
+        ]
+
+    matching = spelt(str) or spelt(str.casefold)
     if not matching:
         hint = did_you_mean(asked, settings) if settings else "its files name none"
         raise InputError(f"{sweep.name} has no setting {asked!r}; {hint}")
     return {next((name for name, own in settings.items() if own == matching), asked): matching}
-
-
-def _spells(text: str, value: object) -> bool:
-    """Numbers are equal however they are written."""
-    return natural(text) == natural(setting_text(value))
 
 
 def _as_method(sweep: Entry, setting: str, variants: Sequence[str], known: dict[str, Entry]) -> Entry:

@@ -63,7 +63,7 @@ function tilesOf(edit, outputs, enlarge) {
 
 function nameOf(output) {
   const method = methods[output.method];
-  const setting = output.variant !== method.setting && output.variant;
+  const setting = output.variant !== method.setting && output.variant?.replace(`${method.setting}_`, "");
   return [method.name, setting, method.control && "control"].filter(Boolean).join(" · ");
 }
 
