@@ -207,6 +207,7 @@ def curves_of(tmp_path, monkeypatch, applied, **options):
         ("ours_{step}_seed{seed}", "", "ours", "Number in the name"),
         ("checkpoint-{step}", "seed_{seed}", "checkpoint", "checkpoint"),
         ("ours", "step_{step}_seed_{seed}", "ours", "step"),
+        ("samples (step-{step})", "seed{seed}", "samples", "step"),
         ("v2", "num_steps={step}_seed={seed}", "v2", "num_steps"),
     ],
 )

@@ -207,3 +207,8 @@ def test_variants_that_each_lack_an_output_are_no_shards(scan, folders):
 def test_an_id_may_end_in_an_underscore(scan):
     files = ["cat__a.png", "cat___a.png"]
     assert scan(files, ["cat", "cat_"])[1] == [("a", name) for name in files]
+
+
+def test_a_stray_repeat_does_not_take_the_place_of_a_shard_s_file(scan):
+    files = [f"{'xy'[n % 2]}/e{n}.png" for n in range(8)]
+    assert scan([*files, "debug/e0.png"], [f"e{n}" for n in range(8)])[1] == [("", name) for name in files]

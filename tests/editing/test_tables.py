@@ -363,3 +363,11 @@ def test_a_mask_reaches_the_editor_at_its_photo_s_size(size, warned, caplog):
 def test_identical_captions_are_pointed_out(caplog):
     made_by(turn, SNOW | {"source_caption": "A street.", "target_caption": "a street"})
     assert "snow: the target caption equals the source caption" in caplog.text
+
+
+def test_an_older_record_that_hides_a_setting_resumes_with_a_warning(caplog):
+    options = {"settings": {"state_key": "model_ema"}}
+    made_by(lambda image, **_: image, SNOW, **options)
+    Path("m/editval-method.json").write_text(json.dumps(record_of(Path("m")) | {"format_version": 2, "hidden": {}}))
+    assert made_by(lambda image, **_: image, SNOW, HAT, **options) == (1, 1)
+    assert "hides part of --set state_key, which is assumed to be as it was" in caplog.text

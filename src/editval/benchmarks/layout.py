@@ -5,7 +5,6 @@ from pathlib import PurePosixPath
 from typing import NamedTuple, Protocol
 
 from editval.model.edits import Edit
-from editval.model.variants import variant_name as variant_name
 
 _SEPARATOR = re.compile(r"[\s_-]+")
 

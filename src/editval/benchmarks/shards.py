@@ -16,7 +16,7 @@ _MOST_REPEATED = 0.25
 
 
 def join_shards(found: dict[Edit, list[File]]) -> tuple[dict[Edit, list[File]], list[File]]:
-    """The files as if the shards were one folder, and those that are left out as repeats. The first by name stays."""
+    """The files as if the shards were one folder, and those that are left out as repeats: those of smaller shards."""
     repeats: list[File] = []
     deepest = max((len(file.match.folders) for files in found.values() for file in files), default=0)
     for level in (-1, *reversed(range(deepest))):  # -1 is the end of the file's name, as in `e1_rank0.png`
@@ -35,7 +35,7 @@ def join_shards(found: dict[Edit, list[File]]) -> tuple[dict[Edit, list[File]], 
         joined: dict[Edit, list[File]] = defaultdict(list)
         for edit, files in found.items():
             first: dict[Hashable, str] = {}
-            for label, rest in (_cut(file, level) for file in files):
+            for label, rest in sorted((_cut(file, level) for file in files), key=lambda cut: -len(by_edit[cut[0]])):
                 (joined[edit] if first.setdefault(rest.match, label) == label else repeats).append(rest)
         found = dict(joined)
     return found, repeats

@@ -29,6 +29,7 @@ from editval.stats.measures import measure_name
 from editval.stats.settings import EACH
 from editval.support.errors import InputError
 from editval.support.names import fold
+from editval.support.redact import redact_text
 
 #: `10k` and `1e-4` are numbers too. A word names the number that it touches, or if it is one of these, precedes.
 _NUMBER = re.compile(
@@ -160,13 +161,15 @@ def _places(entry: Entry) -> Iterator[_Place]:
             continue
         for match in _NUMBER.finditer(text):
             word = (match["word"] or _UNNAMED).strip(" _-=").lower()
-            rest = (text[: match.start()].rstrip(" _-=") + text[match.end() :]).strip(" _-")
+            rest = (text[: match.start()].rstrip(" _-=") + text[match.end() :]).replace("()", "").strip(" _-")
             curve = " ".join(filter(None, [*others, rest] if name is not None else [rest, *others]))
             yield _Place(word, curve or word, float(match["number"]) * (1000 if match["thousands"] else 1))
     generation = entry.method.generation or {}
     for name, value in generation["settings"].items() if isinstance(generation.get("settings"), dict) else ():
         if type(value) in (int, float):
-            yield _Place(name, " ".join([str(generation.get("editor")), *parts.values()]), value, fixed=True)
+            yield _Place(
+                name, " ".join([redact_text(str(generation.get("editor"))), *parts.values()]), value, fixed=True
+            )
 
 
 def _draw(curves: dict[str, _Points], levels: dict[str, Cell], across: str, up: str) -> Figure:
