@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from helpers import editval as run
-from tiny_benchmark import flags, images_in, write_benchmark
+from tiny_benchmark import images_in
 
 import editval
 from editval.api.demo import demo, write_sample
@@ -37,5 +37,6 @@ def test_the_function_in_the_readme_runs(tmp_path):
     manual = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
     (tmp_path / "my_editor.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
     command = re.search(r"^editval (edit my_editor.*)", manual, re.MULTILINE)[1].split()
-    assert "6 made" in run(*command, *flags(write_benchmark(tmp_path)), cwd=tmp_path).stdout
-    assert len(images_in(tmp_path / "my-method")) == 6
+    write_sample(tmp_path / "editval-demo")
+    assert "13 made" in run(*command, cwd=tmp_path).stdout
+    assert len(images_in(tmp_path / "my-method")) == 13

@@ -32,7 +32,9 @@ def sole_writer(folder: Path, patience: float = 0) -> Iterator[None]:
 def check_version(data: Mapping[str, Any], newest: int, origin: Path) -> None:
     """Every version up to `newest` can be read."""
     version = data.get("format_version")
-    if type(version) is not int or not 1 <= version <= newest:
+    if type(version) is not int or version < 1:
+        raise InputError(f"{origin} is damaged: its format version is {version!r:.40}, not a whole number from 1")
+    if version > newest:
         raise InputError(
             f"{origin} has format version {version!r} and this editval reads versions up to {newest}; upgrade editval"
         )
