@@ -62,6 +62,6 @@ def _verdict(group: Group, column: Column, leaders: list[str], against: dict[str
         verdict.append(f"These edits cannot separate {'it' if beaten or not leaders[1:] else 'them'} from {rest}.")
     if apart := sum(not method.control for method in group.figures.methods.values()) - len(group.methods):
         verdict.append(
-            f"{counted(apart, 'method')} with other edits {'are' if apart > 1 else 'is'} ranked apart, below."
+            f"{counted(apart, 'method')} with other edits {'are' if apart > 1 else 'is'} listed apart, below."
         )
     return " ".join(verdict)

@@ -33,6 +33,11 @@ class Quote(NamedTuple):
     #: Whether the summary has the same judge, and the published rubric and list.
     alike: bool
 
+    @property
+    def origin(self) -> tuple[str, str, bool]:
+        """Equal for quotes that one footnote explains."""
+        return self.source, self.judge, self.alike
+
     def cell(self, column: Column) -> Cell:
         own = column._replace(key=column.key or _published_averages(self.figures)[0].key)
         value, measure = self.values.get(own.address), self.figures.measures.get(column.measure)
@@ -201,7 +206,7 @@ class Family:
 
     def quoted_sections(self, columns: Sequence[Column]) -> list[Section]:
         """One for each source and judge that has a figure in these columns."""
-        sections: dict[tuple[str, str], Section] = {}
+        sections: dict[object, Section] = {}
         for quote in self.quotes:
             row = Row(quote.method, [quote.cell(column) for column in columns])
             if any(cell.score is not None for cell in row.cells):
@@ -210,7 +215,7 @@ class Family:
                 )
                 note = f"Judged by {quote.judge}. Quoted figures have no interval, rank or test.{unlike}"
                 empty = Section(f"Quoted from {quote.source}", note, [], "quoted")
-                sections.setdefault((quote.source, quote.judge), empty).rows.append(row)
+                sections.setdefault(quote.origin, empty).rows.append(row)
         return list(sections.values())
 
 
@@ -226,7 +231,7 @@ def _shortfalls(figures: Summary) -> Iterator[str]:
         ran = [cell.counts for cell in cells.values() if cell.state in ("complete", "incomplete")]
         if counts := [f"{count} {status}" for status in FAILURES if (count := sum(own[status] for own in ran))]:
             failed.append(f"{' and '.join(counts)} of {name}")
-        if method.counts["error"]:
+        if method.counts["error"] and not method.imported:
             errors.append(f"{counted(method.counts['error'], 'output')} of {name}")
         not_run = [grouping.title(category) for category, cell in cells.items() if cell.state == "not_run"]
         if not_run and not method.shared:

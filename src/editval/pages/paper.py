@@ -34,7 +34,7 @@ def paper_table(
     parts = [part for part in parts if part.columns]
     if not parts:
         raise InputError("name a column of figures beside the shares")
-    sources = dict.fromkeys((quote.source, quote.judge) for quote in quotes)
+    sources = dict.fromkeys(quote.origin for quote in quotes)
     letters = {source: ascii_lowercase[number % 26] * (number // 26 + 1) for number, source in enumerate(sources)}
 
     columns: list[Column] = []
@@ -65,7 +65,7 @@ def paper_table(
         judged = f"judged by {quote.judge}{' and not ranked with the others' * (not quote.alike)}"
         caption += [f"Quoted figures, {judged}, take part in no test."] * said_once
         source = quote.source.rstrip(".") + f", {judged}" * (not said_once)
-        table.legend[letters[quote.source, quote.judge]] = f"Quoted from {source}."
+        table.legend[letters[quote.origin]] = f"Quoted from {source}."
     table.caption = " ".join(dict.fromkeys(caption))
     table.comments = [f"{SIGNATURE} {metadata.version('editval')}."]
     for part in parts:

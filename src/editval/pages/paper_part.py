@@ -129,7 +129,7 @@ class Part:
             over = (_short_title(family.measures[column.measure]),)
         return column._replace(title=title, over=self.heading + over)
 
-    def lines(self, quotes: Sequence[Quote], letters: Mapping[tuple[str, str], str]) -> Iterator[Line]:
+    def lines(self, quotes: Sequence[Quote], letters: Mapping[tuple[str, str, bool], str]) -> Iterator[Line]:
         own = {name: group for group in self.family.groups for name in group.methods}
         cells = {name: {c: self._cell(group, name, c) for c in self.columns} for name, group in own.items()}
         quotes = [quote for quote in quotes if quote.figures is self.board.figures]
@@ -140,9 +140,11 @@ class Part:
             # Where the methods share only some edits, a category's figure is on those, and no paper's is.
             whole = not self.family.groups[0].design.shared or (column.kind != "category" and column.key != SHARED)
             rivals = [line for quote, line in zip(quotes, quoted, strict=True) if quote.alike and column in line]
+            for line in () if whole else rivals:
+                line[column] = replace(line[column], tags=(OTHER_EDITS,))
             self._rank(column, cells, rivals * whole)
         for quote, line in zip(quotes, quoted, strict=True):
-            yield Line(quote.method, line, letters[quote.source, quote.judge], QUOTED)
+            yield Line(quote.method, line, letters[quote.origin], QUOTED)
         # A name that is in several of the boards has its run's added, which would split its row.
         plain = {e.name: e.name.replace(f" ({run_name(e.result)})", "") for e in self.board.entries}
         for name, group in own.items():

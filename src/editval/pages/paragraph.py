@@ -208,7 +208,9 @@ def _limits(board: Board, editors: list[Entry]) -> Iterator[str]:
         yield f"The judge ruled on {share} of the edits; the others are left out{among}."
     if unsure := sum(row.id in ruled and bool(row.file or row.sha256) for row in declined):
         yield f"The judge gave no verdict on {counted(unsure, 'output')} of edits that it supports; those are left out."
-    if failed := sum(method.counts["error"] for method in methods):
+    if unread := sum(method.counts["error"] for method in methods if method.imported):
+        yield f"The imported results have no readable grade for {counted(unread, 'output')}, which we left out."
+    if failed := sum(method.counts["error"] for method in methods if not method.imported):
         yield f"The judge failed on {counted(failed, 'output')}, and the figures that include them are incomplete."
     if len(board_snapshots(board)) > 1:
         yield SNAPSHOTS_DIFFER
