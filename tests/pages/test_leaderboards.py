@@ -74,6 +74,7 @@ def test_each_tables_gap_is_the_one_that_it_ranks_by(tmp_path):
     run = save_official(tmp_path / "run", rows)
     six, every = page_text(site_of(tmp_path, run), r'<figure class="card chart gaps">.*?<ul>(.*?)</ul>')[:2]
     assert six.startswith("six − others +0.17")
+    assert "With only 2 photos, no gap of any size" in page_text(tmp_path / "site", r'verdict-line">(.*?)<a')[0]
     gap = compare(run)["pairs"][0]["differences"]["overall"]
     assert every.startswith(f"others − six +0.12 [{-gap['high']:+.2f}, {-gap['low']:+.2f}]")
 

@@ -57,7 +57,10 @@ def _verdict(group: Group, column: Column, leaders: list[str], against: dict[str
     close = [name for name, gap in against.items() if gap.better is None and gap.difference is not None]
     if beaten:
         verdict.append(f"{first if leaders[1:] else 'It'} is significantly better than {listed(beaten)}.")
-    if close := [name for name in close if name not in leaders]:
+    if {gap.verdict for gap in against.values()} == {"too_few_photos"}:
+        photos = counted(max(gap.photos for gap in against.values()), "photo")
+        verdict.append(f"With only {photos}, no gap of any size can be significant.")
+    elif close := [name for name in close if name not in leaders]:
         rest = listed(close) if beaten or len(close) < 3 else "any other method"
         verdict.append(f"These edits cannot separate {'it' if beaten or not leaders[1:] else 'them'} from {rest}.")
     if apart := sum(not method.control for method in group.figures.methods.values()) - len(group.methods):
