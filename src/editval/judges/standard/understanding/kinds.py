@@ -4,13 +4,15 @@ It is a logistic regression on a clause's embedding. scripts/fit_reader.py write
 """
 
 import json
-from functools import cache, lru_cache
+from functools import cache
 from importlib import resources
 
 import numpy as np
 
 from editval.judges.standard.understanding.lexicon import word_lists
 from editval.judges.standard.understanding.requests import Refusal
+from editval.model.arrays import Floats
+from editval.store.cache import Cache
 from editval.support.fingerprint import digest_json
 from editval.vision.models import CHECKPOINTS
 
@@ -38,12 +40,20 @@ def wording() -> str:
     return digest_json([word_lists(), _weights(), CHECKPOINTS["minilm"]])[:16]
 
 
-@lru_cache(maxsize=16)
 def probabilities(clause: str) -> dict[str, float]:
-    from editval.vision.sentences import embed
-
-    odds = np.exp(np.array(list(_weights().values())) @ np.append(embed(clause), 1))
+    odds = np.exp(np.array(list(_weights().values())) @ np.append(_embedding(clause), 1))
     return dict(zip(_weights(), odds / odds.sum(), strict=True))
+
+
+def _embedding(clause: str) -> Floats:
+    """Cached, so that a further method, or a run that is repeated, does not load the model."""
+    key = digest_json([CHECKPOINTS["minilm"], clause])
+    with Cache() as stored:
+        if not (data := stored.get("texts", [key]).get(key)):
+            from editval.vision.sentences import embed
+
+            stored.put({"texts": {key: (data := embed(clause).tobytes())}})
+    return np.frombuffer(data, np.float32)
 
 
 def likeliest(kinds: list[str], probability: dict[str, float]) -> str:
