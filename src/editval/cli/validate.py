@@ -1,5 +1,6 @@
-"""validate."""
+"""validate and audit."""
 
+import sys
 from collections import defaultdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from editval.cli import console
-from editval.cli.options import Encoding, Json
+from editval.cli.options import Encoding, Json, judge_options, list_options, takes
 from editval.support.events import log
 from editval.support.names import counted, first_few
 
@@ -27,6 +28,39 @@ def validate(
     from editval.api import validate as api
 
     (console.print_json if as_json else _print_agreement)(api.validate(run, labels, encoding=encoding))
+
+
+@app.command()
+@takes(list_options, judge_options)
+def audit(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the page and audit.json.")],
+    method: Annotated[
+        str | None, typer.Argument(metavar="[METHOD_DIR]", help="Honest outputs for your list (default: the demo's).")
+    ] = None,
+    pairs: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TABLE",
+            help="People's preferences: a table with the columns image, instruction, better and worse, "
+            "hf:EditScore/EditReward-Bench or hf:TIGER-Lab/GenAI-Bench.",
+        ),
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Try a judge on faked edits and on people's preferences."""
+    from editval.api import audit as api
+    from editval.cli.terminal import print_tables
+    from editval.model.audit import Audit
+    from editval.pages.audit import audit_tables
+
+    with console.progress() as progress:
+        found = api.audit(out, method, pairs=pairs, progress=progress, **options)
+    if as_json:
+        console.print_json(found)
+    else:
+        print_tables(*audit_tables(Audit.model_validate(found)))
+    print(f"{out / 'index.html'} shows the pictures that the judge got wrong.", file=sys.stderr)
 
 
 def _print_agreement(result: dict[str, Any]) -> None:
