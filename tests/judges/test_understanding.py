@@ -77,10 +77,15 @@ Based on this image, create one where the monk is waving  action|monk|waving
 Make the girl on the left sit on the wall, hugging her knees  action|girl|sit on the wall, hugging her knees|left
 Change the skater to a crouching pose  action|skater|crouching pose
 Replace the apple with an orange  object_replacement|apple|orange
+Substitute a pear for the plum  object_replacement|plum|pear
+Turn the gray part of the kite green  color|kite|green
+Give this image a Monet feel  style||monet feel
+Brighten the photo a little  lighting||brighter
 """.strip().splitlines()
 
 REFUSALS = {
     "quoted words": ["Change the font", "Translate the sign", 'Make the word "SALE" red', "Make the text bigger"],
+    "judges lettering only": ["Remove the white text", "Add 'S' after 'CAT' to form 'CATS'"],
     "Latin letters": ['Write "Привет" on the wall'],
     "one source picture": ["Put the hat from image 2 on the monk"],
     "not sure what kind": ["Invert the stripes of the zebra"],
@@ -148,6 +153,7 @@ def test_captions_describe_the_picture_before_and_after(instruction, before, aft
         ('Change "A" to "B" and "C" to "D"', [("replace", "A", "B"), ("replace", "C", "D")]),
         ("The banner should read “Welcome home”", [("replace", "", "Welcome home")]),
         ("Below 'BEER', add 'CHEERS!' in red", [("add", "", "CHEERS!")]),
+        ("Insert 'NOT' between 'DO' and 'ENTER'", [("add", "", "NOT")]),
         ("Put the word HELLO on the wall", [("add", "", "HELLO")]),
         ("Write 你好 on the sign", [("add", "", "你好")]),
         ("Delete the words 'IN' and 'OUT'", [("remove", "IN", ""), ("remove", "OUT", "")]),

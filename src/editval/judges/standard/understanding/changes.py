@@ -36,7 +36,7 @@ _DIRECTIONS = {
 }
 _NEARER = r"(?:closer|nearer|forward|towards?)(?: to)?(?: the (?:camera|viewer|front))?|.*\bthe foreground"
 _FURTHER = r"(?:(?:f[au]rther|far|back|backwards?|away) ?)+(?:from the camera)?|.*to the distance"
-_SETTING = r"\b(?:in|into|on|at|inside) (?:an? ((?:\w+ ){0,2}<place>)|the (moon|beach|desert|forest|jungle))"
+_SETTING = r"\b(?:in|into|on|at|^to|inside) (?:an? ((?:\w+ ){0,2}<place>)|the (moon|beach|desert|forest|jungle))"
 
 
 class Change(NamedTuple):
@@ -122,7 +122,8 @@ def _of_scene(noun: Noun, result: str) -> Change | None:
         return Change("lighting", Noun(), result)
     if (is_picture and Noun(core).is_a("place")) or Noun(core).is_a("background") or core.endswith(" scene"):
         return Change("background", Noun(), plain)
-    return Change("style background weather", Noun(), plain) if noun.is_scene and not described(noun, result) else None
+    is_whole = (noun.is_scene or noun.head == "scene") and not described(noun, result)
+    return Change("style background weather", Noun(), plain) if is_whole else None
 
 
 def _as_another(noun: Noun, result: str, bare_noun: bool) -> Change:
@@ -146,6 +147,7 @@ def _as_another(noun: Noun, result: str, bare_noun: bool) -> Change:
         "object_replacement": counted or (bare_noun and noun.name),
         "state": not counted and (not bare_noun or starts(r"\w+(?:y|ed)\b", result)),
         "texture": not counted,
+        "style": not noun.name,
         "color": within(r"<color>$|\bgradient\b", core) and " " in core.removeprefix("an "),
         "action": is_pose or (not counted and is_deed(result)),
     }
@@ -192,7 +194,10 @@ def _appears(text: str) -> Change:
         return Change("weather", Noun(), new.name)
     if whole(r".*<lighting>(?: effects?)?", new.name) and not (new.head == "light" and starts("an? ", text)):
         return Change("lighting", anchor, new.name)
-    if new.head in ("filter", "effect", "style", "look", "tone", "tint") and not anchor.name:
+    if (
+        new.head in ("filter", "effect", "style", "look", "tone", "tint", "feel", "vibe", "aesthetic")
+        and not anchor.name
+    ):
         return Change("style", Noun(), new.name)
     if anchor.name and new.head in pairs("marks"):
         return Change("state", anchor, pairs("marks")[new.head])

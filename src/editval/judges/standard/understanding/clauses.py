@@ -43,7 +43,7 @@ _POLITE = (
     r"|instead(?! of)|let's|try to|try and|go ahead and|help me(?: to)?|<modal> (?:you|u|we|i)"
     r"|(?:we|you) <modal>|is it possible to|why not|why do not (?:you|we)"
     r"|(?:i|we)(?: want| need| would like|'d like)(?: you)? to|(?:how|what) about(?= \w+ing )"
-    r"|(?!fl|app|supp|be|only)\w{3,}ly)[,:]? )+|,? (?:please|pl[sz]|for me|thanks|as well)$"
+    r"|(?!fl|app|supp|be|only)\w{3,}ly)[,:]? )+|,? (?:please|pl[sz]|for me|thanks|as well|a little|a bit)$"
 )
 _IN_THE_PICTURE = (
     r"(?:\b(?:shown|visible|seen|present|depicted|located) )?\b(?:in|from|to|into|within|for|on|throughout|across"

@@ -35,6 +35,7 @@ _PLAIN_FORMS = {
     rf"(?:use|draw {_PICTURE} in) (.*<style>.*)|((?:at |in )?(?:<weather> ?)+)": _STYLED,
     r"(?!<changing|removing|adding>)((?:(?!the )\S+ ){0,4}(?:style|painting|sketch))( of(?: \S+){1,4})?": _STYLED,
     r"make (the \w+ of .+ to .+)": r"change \1",
+    r"substitute (an? .+) for (the .+)": r"replace \2 with \1",
     r"(?:re)?(?:build|craft|construct|sculpt|carve|mold|create|remake) (the .+?) (?:using|from|out of|with|in) (.+)"
     r"|make (the(?: \w+){1,2}) from (?!<determiner>)(.+)": r"let \1\3 be made of \2\4",
     r"(?:(?:i |we )?do not (?:want|need|like)(?: to see)?|no more|without|(?:make it )?stop(?= <weather>)) (.+)"

@@ -118,6 +118,7 @@ def _request(kind: str, change: Change) -> Request:
         case "color":
             target = without(_AROUND_A_COLOR, split_core(target)[0])
             subject = without(r"^(?:<shade> )?<color>(?: and <color>)? (?=(?!one$)\w)", subject)
+            subject = noun.owner if subject in words("region") - {"top"} and noun.owner else subject
         case "texture":
             target = without("^an? | ones?$", split_core(target.replace(",", ""))[0])
             subject = without(r"^<material> (?=(?!of )\w)", subject)

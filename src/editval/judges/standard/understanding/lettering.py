@@ -12,7 +12,7 @@ _SAYS = r"\b(?:says?|saying|reads?|reading|spells?|spelling|written)\b"
 # A quotation that only tells where the new words go, or whose look they take.
 _LANDMARK = (
     r"\b(?:below|above|under|beneath|over|after|before|beside|next to|near|left of|right of|on|it with)"
-    rf" (?:the (?:\w+ ){{0,2}})?{QUOTE}|, on .* that says {QUOTE}"
+    rf" (?:the (?:\w+ ){{0,2}})?{QUOTE}|, on .* that says {QUOTE}|between {QUOTE} and {QUOTE}"
 )
 _OLD_TO_NEW = rf"<changing> (.*?)\b(?:with|to|into|by|for|as)\b(?:(?!<preposition>)[\w :-]){{0,40}}({QUOTE})(.*)"
 _OTHER_SCRIPT = r"(?![\u3400-\u9fff\u1e00-\u1eff])[^\W\x00-\u024f\uff00-\uffef]"
@@ -43,7 +43,9 @@ def read_lettering(clause: str, quotes: Mapping[str, str]) -> list[Request]:
         subject = "" if bearer.is_a("lettering", "region", "background") else bearer.name
         return Request("lettering", subject, new, bearer.which, from_state=old, operation=operation)
 
-    if starts("<removing>", clause) and not within(r"\b(?:but|except|only)\b", clause):
+    # "Remove the white text" is of some of it, and nothing tells the judge which.
+    is_clear = within(QUOTE, clause) or starts(r"<removing> (?:<determiner> |of )*<lettering>", clause)
+    if starts("<removing>", clause) and is_clear and not within(r"\b(?:but|except|only)\b", clause):
         return [request("remove", old, "") for old in quoted(without(_LANDMARK, clause)) or [""]]
     if (said := whole(rf"(?!<adding>|write).*{_SAYS} ({QUOTE})(?:,? instead of ({QUOTE}))?[\w ]*", clause)) and not (
         within(rf"{QUOTE}.*{_SAYS}|\bwritten\b", clause)
@@ -56,6 +58,7 @@ def read_lettering(clause: str, quotes: Mapping[str, str]) -> list[Request]:
             return [first, *(read_lettering(f"change {further[1]}", quotes) if further else [])]
     elif within(r"^(?:<adding>|write|type|print|label|engrave|there|give)|\bwritten\b", clause) and (
         not within(rf"\b(?:to|around|through) (?:the \w+ )?{QUOTE}|instead of|in place of", clause)
+        and not within(rf"{QUOTE}(?![ ,]*(?:and )?{QUOTE}).*{QUOTE}", without(_LANDMARK, clause))  # not a plain list
         and (news := quoted(without(_LANDMARK, clause)))
     ):
         return [request("add", "", new) for new in news]
