@@ -30,7 +30,9 @@ from editval.vocabulary.english import part_name, split_placement
 from editval.vocabulary.prompts import worded
 
 _RESULT, _FORMAT = "audit.json", "editval-audit"
-_ADDITIONS = ("object_addition", "positional_addition", "alter_parts")
+#: The demo's edits get ImgEdit's categories, since a rubric may have a text for each. Any other type is "adjust".
+_CATEGORIES = dict.fromkeys(("object_addition", "positional_addition", "alter_parts"), "add")
+_CATEGORIES |= {"object_removal": "remove", "object_replacement": "replace"}
 
 
 def audit(
@@ -129,11 +131,12 @@ def _sample(folder: Path, limit: int | None) -> tuple[Benchmark, list[Output]]:
         photo, edited = done.photos[edit.image_id], folder / f"{number}.png"
         atomic.write_bytes(edited, encode(demo.cut_and_paste(open_image(photo), edit), compress_level=1))
         rows.append((edit, photo, edited))
-        if edit.edit_type in _ADDITIONS:
+        if _CATEGORIES.get(edit.edit_type) == "add":
             thing = split_placement(part_name(edit.to))[0]
             rows.append((worded(Edit(thing, "object_removal", edit.image_id, thing)), edited, photo))
     table = [
-        {"id": number, "image": str(source), "instruction": edit.instruction, "category": edit.edit_type}
+        {"id": number, "image": str(source), "instruction": edit.instruction}
+        | {"category": _CATEGORIES.get(edit.edit_type, "adjust")}
         | {"class": edit.class_name, "edit_type": edit.edit_type, "from": edit.from_state, "to": edit.to}
         for number, (edit, source, _) in enumerate(rows)
     ]

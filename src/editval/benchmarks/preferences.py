@@ -10,6 +10,7 @@ from editval.benchmarks.files import Files
 from editval.benchmarks.photos import find_files
 from editval.benchmarks.table import table_benchmark
 from editval.benchmarks.table_rows import MORE_IMAGES, REQUIRED, RawRow, TableRow, named_rows
+from editval.store.downloads import FetchError
 from editval.support.errors import InputError
 from editval.support.names import fold
 
@@ -62,7 +63,10 @@ def read_preferences(files: Files) -> Preferences:
             better, worse = (_output(row, side, folder) for side in _SIDES)
             found.pairs.append(Pair(ids[key], better, worse, row.others.get("dimension", "")))
 
-    found.edits = table_benchmark(files.name, new_edits(), folder)
+    try:
+        found.edits = table_benchmark(files.name, new_edits(), folder)
+    except FetchError as error:
+        raise FetchError(str(error).replace("--edits", "--pairs")) from error
     return found
 
 
