@@ -84,6 +84,8 @@ def test_tables_gallery_back_and_downloads(firefox, tmp_path):
     firefox.wait("$('#view-automatic').hidden && !$('#view-clean-success').hidden")
     firefox.click("#view-clean-success thead th:nth-child(6) button")
     firefox.wait("$('#view-clean-success tr[data-name]').dataset.name === 'model-9'")
+    sorted_table = firefox.evaluate("location.hash")
+    assert sorted_table.startswith("#automatic?") and "table=clean-success" in sorted_table
 
     firefox.click("#view-clean-success .downloads a[href$='.md']")
     saved = tmp_path / "clean-success.md"
@@ -97,7 +99,7 @@ def test_tables_gallery_back_and_downloads(firefox, tmp_path):
     firefox("Back")
     firefox.wait(f"!$('#viewer').open && Math.abs(scrollY - {place}) < 2")
     firefox("Back")
-    firefox.wait(f"location.hash === '#automatic?table=clean-success' && scrollY < {place} / 4")
+    firefox.wait(f"location.hash === {json.dumps(sorted_table)} && scrollY < {place} / 4")
 
     firefox.evaluate("$('#view-clean-success .ranked tr:last-child').scrollIntoView()")
     firefox.wait("Math.abs($('#view-clean-success thead').getBoundingClientRect().top - $('nav').offsetHeight) < 2")
