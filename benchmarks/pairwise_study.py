@@ -36,10 +36,10 @@ class Scenario(NamedTuple):
 
 
 SCENARIOS = (
-    Scenario("Three equal methods", (0, 0, 0), 30),
-    Scenario("Three methods", (1, 0.5, 0), 30),
-    Scenario("Ten photos", (1, 0.5, 0), 10),
-    Scenario("Ten photos, five edits each", (1, 0.5, 0), 10, edits_a_photo=5),
+    Scenario("Equal methods", (0, 0, 0), 30),
+    Scenario("Unequal methods", (1, 0.5, 0), 30),
+    Scenario("Few photos", (1, 0.5, 0), 10),
+    Scenario("Five edits a photo", (1, 0.5, 0), 10, edits_a_photo=5),
     Scenario("One rater", (1, 0.5, 0), 60, raters=1),
     Scenario("One far ahead", (4, 0.5, 0), 20),
     Scenario("One against four", (1, 1, 0.5, 0, -1), 30, against=True),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from study_support import METHODS, command, crowd_rows, import_rows, make_study, shown_task
+from study_support import METHODS, command, crowd_rows, import_rows, make_study
 
 from editval.api import study as api
 from editval.study.crowd.export import as_page_text, crowd_template
@@ -47,11 +47,16 @@ def test_only_what_still_needs_raters_is_exported_in_batches_by_how_many(tmp_pat
     rows = crowd_rows(design, "A", lambda item: (3, 3, 3) if item in (done, once) else None)
     rows += crowd_rows(design, "B", lambda item: (3, 3, 3) if item == done else None)
     import_rows(study, rows + crowd_rows(design, "flagged", lambda _: (3, 3, 3), lambda _: (3, 3, 3)))
-    needed = {}
+    needed, seen = {}, {check.id for check in design.checks}
     for batch, raters in api.export(study, remaining=True)["assignments"].items():
-        tasks = [shown_task(design, row["url_edit"]) for row in rows_of(Path(batch))]
-        needed |= {task.id: raters for task in tasks if task in design.items}
-        assert {task.kind for task in tasks if task in design.checks} == {"unchanged", "ruined"}
+        names = [Path(row["url_edit"]).stem for row in rows_of(Path(batch))]
+        checks = [design.check_by_id[name] for name in names if name in design.check_by_id]
+        needed |= {name: raters for name in names if name not in design.check_by_id}
+        assert {check.kind for check in checks} == {"unchanged", "ruined"}
+        assert seen.isdisjoint(check.id for check in checks)
+        seen |= {check.id for check in checks}
+        outcome = import_rows(study, [{"WorkerId": "late", "Input.url_edit": checks[0].id, "Answer.q1": 0}])
+        assert outcome["added"] == 1
     assert needed == {once.id: 1} | {item.id: 2 for item in never}
     import_rows(study, [row for worker in "CD" for row in crowd_rows(design, worker, lambda _: (3, 3, 3))])
     assert "no task to publish" in command("export", "--study", study, "--remaining")

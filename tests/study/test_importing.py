@@ -92,6 +92,13 @@ def test_the_commands_need_no_edit_list_and_a_second_import_changes_nothing(tmp_
         api.export(study)
 
 
+def test_a_file_in_another_encoding_is_read_by_its_name(tmp_path):
+    rows = [row | {"Input.prompt": "Собака"} for row in rows_2023(lambda given: ticked(given, ("ЛОЖЬ", "ИСТИНА")))]
+    results = write_results(tmp_path / "r.csv", rows, encoding="cp1251")
+    command("import", results, "--study", tmp_path / "study", "--encoding", "cp1251")
+    assert scores(tmp_path / "study") == ON_PAPER
+
+
 def test_a_whole_mechanical_turk_file_with_short_rows(tmp_path, shared):
     fixed = (shared / "editval/mturk_results_header.csv").read_text().strip().replace('"', "").split(",")
     path = write_results(tmp_path / "results.csv", [dict.fromkeys(fixed, "") | row for row in rows_2023(ticked)])
@@ -213,6 +220,7 @@ def test_anonymous_ratings_of_an_earlier_format_are_not_imported_twice(tmp_path)
     [
         (["0.873", "12.873", "1,200"], [0.873, 12.873, 1200]),
         (["0,873", "12,873", "7"], [0.873, 12.873, 7]),
+        (["1.2873E+01", "8,73e-1", "１２．５"], [12.873, 0.873, 12.5]),
         (["2,5", "1,200", "soon"], [2.5, 1.2, None]),
     ],
 )

@@ -97,23 +97,28 @@ def test_the_report_and_a_submission_carry_it(rated, tmp_path):
     for given, options, expected in (
         (run, {"study": study}, PAIRS_ON_PAPER),
         (tmp_path / "s.json", {}, renamed),
-        (run, {"study": study, "methods": ["smudger", "idler"]}, {("smudger", "idler"): (1, 2, 3, 0.333)}),
+        (run, {"study": study, "methods": ["idler", "smudger"]}, {("idler", "smudger"): (3, 2, 1, 0.667)}),
     ):
         page = report(given, tmp_path / "site", **options)
         (human,) = json.loads(page.with_name("report.json").read_text())["human"]
         assert pairs_found(human) == expected
         assert "Win rate" in (page.parent / "tables/human-pairs.md").read_text()
+        assert "In a side-by-side study of 3 edits" in page.read_text()
 
 
-def test_a_paper_gets_strengths_or_win_rates_against_one_method(rated, tmp_path):
-    def column(study):
+def test_a_paper_gets_mean_win_rates_or_those_against_one_method(rated, tmp_path):
+    def cells(study):
         table = HumanBoard(Study("", read_study_ratings(study))).for_paper()
-        return table.columns[0].title, {row.name: row.cells[0].text for row in table.rows}
+        return {row.name: [cell.text for cell in row.cells] for row in table.rows}
 
-    title, cells = column(rated / "study")
-    assert (title, cells["painter"][0], cells["smudger"][0]) == ("Strength", "+", "-")
+    of_all = cells(rated / "study")
+    assert {name: (rate, strength[0]) for name, (rate, strength) in of_all.items()} == {
+        "painter": ("0.83", "+"),
+        "smudger": ("0.29", "-"),
+        "idler": ("0.38", "-"),
+    }
     import_rows(tmp_path / "study", on_paper(make_pairwise_study(tmp_path, pairwise=False, against="Painter")))
-    assert column(tmp_path / "study") == ("Win rate", {"painter": "–", "smudger": "0.25", "idler": "0.08"})
+    assert cells(tmp_path / "study") == {"painter": ["–"], "smudger": ["0.25"], "idler": ["0.08"]}
 
 
 def test_the_batch_shows_each_method_on_each_side_equally_and_blindly(tmp_path):
@@ -168,7 +173,10 @@ def test_a_missing_output_loses_and_weighs_its_share_however_little_is_rated(tmp
     benchmark, study = make_benchmark(tmp_path, {"color": ["red"]}, photos=9), tmp_path / "study"
     for lost in ("painter/color/1", "painter/color/2", "painter/color/9", "smudger/color/9"):
         (tmp_path / lost / "red.png").unlink()
-    api.create([tmp_path / "painter", tmp_path / "smudger"], study, benchmark, pairwise=True, raters=2)
+    made = api.create(
+        [tmp_path / "painter", tmp_path / "smudger"], study, benchmark, pairwise=True, raters=2, per_type=8
+    )
+    assert (made["edits"], made["missing"]) == (8, 2)
     design = read_design(study)
     assert api.results(study)["pairs"][0]["win_rate"] is None
     for worker, photos, expected in (("A", "345", (3, 0, 1)), ("A", "345678", (6, 0, 2)), ("B", "345678", (12, 0, 4))):

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from study_support import command, crowd_rows, import_rows, make_benchmark, make_run, make_study
 
-from editval import score
+from editval import report, score
 from editval.api import study as api
 from editval.model.human import Exclusion
 from editval.study.folder import read_design
@@ -131,6 +131,13 @@ def test_categories_that_wait_for_raters_keep_their_weight_beside_one_with_no_im
     )
     cell = api.results(study, run.path)["corrected"]["painter"]
     assert (cell["score"], cell["borrowed_types"]) == (pytest.approx(2 / 3), ["size"])
+
+
+def test_the_report_keeps_the_order_of_methods_that_was_asked_for(study, tmp_path):
+    page = report(make_run(tmp_path, lambda *_: True), tmp_path / "site", study=study, methods=["smudger", "painter"])
+    for name in ("human", "human-questions"):
+        text = (page.parent / f"tables/{name}.csv").read_text()
+        assert text.index("smudger") < text.index("painter")
 
 
 def test_ratings_for_reports_name_nobody_and_have_no_checks(study, tmp_path):

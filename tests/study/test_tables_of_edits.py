@@ -79,11 +79,11 @@ class Redness(Judge):
         return [{"overall": case.edited.getpixel((0, 0))[0] / 25.5} for case in cases]
 
 
-@pytest.mark.parametrize("from_run", [False, True])
-def test_raters_see_every_input_and_the_methods_own_last_turn(tmp_path, from_run):
+@pytest.mark.parametrize("judge", [None, lambda source, edited, instruction: True], ids=["folders", "run"])
+def test_raters_see_every_input_and_the_methods_own_last_turn(tmp_path, judge):
     benchmark, study, methods = make_chain(tmp_path), tmp_path / "study", [tmp_path / "ours", tmp_path / "theirs"]
-    if from_run:
-        api.create_from_run(score(methods, tmp_path / "run", edits=benchmark, judge=Redness()).path, study)
+    if judge:  # which cannot judge an edit of two pictures
+        api.create_from_run(score(methods, tmp_path / "run", edits=benchmark, judge=judge).path, study)
     else:
         api.create(methods, study, benchmark)
     with pool_of(study) as pool:

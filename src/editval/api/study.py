@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from editval.api.benchmark import StrPath
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.methods import scan_methods
-from editval.model.human import MAX_QUESTIONS, HumanSummary, Judged, SideBySide, StudyRatings
+from editval.model.human import MAX_QUESTIONS, MAX_RATERS_PER_ITEM, HumanSummary, Judged, SideBySide, StudyRatings
 from editval.model.pairwise import PairsJudged, PairwiseSummary
 from editval.model.records import first_problem
 from editval.stats.corrected import ASSUMED_AGREEMENT
@@ -40,7 +40,6 @@ __all__ = ["create", "create_from_run", "export", "import_results", "overrule", 
 Json = dict[str, Any]
 
 LOCAL_BASE_URL = "http://127.0.0.1:8001"
-MAX_RATERS_PER_ITEM = 1000
 MAX_CHECKS = 10_000
 #: Of a corrected score's 95% interval, in a study that is made from a run.
 USUAL_WIDTH = 0.25
@@ -98,7 +97,8 @@ def create(
             log.warning(f"{method.name}: {warning}")
         if method.unmatched:
             log.warning(f"{method.name}: {len(method.unmatched)} files match no edit; `editval inspect` lists them")
-    return _create(Path(study), sample_of_folders(benchmark, scanned, per_type, seed), plan, progress)
+    sample = sample_of_folders(benchmark, scanned, per_type, seed, pairwise=bool(plan.questions))
+    return _create(Path(study), sample, plan, progress)
 
 
 def create_from_run(
@@ -178,7 +178,7 @@ def _create(study: Path, sample: Sample, plan: _Plan, progress: Progress) -> Jso
         "format_version": 1,
         "study": str(study),
         "methods": list(sample.outputs),
-        "edits": len({item.edit_id for item in design.items}),
+        "edits": len({item.edit_id for item in design.comparisons or design.items}),
         "population": len(sample.population),
         "seed": design.seed,
         "items": len(design.shown_items),
@@ -289,9 +289,11 @@ def overrule(
     return {"format_version": 1, "raters": _raters_json(rating.assess_raters(design, stored_ratings(folder)))}
 
 
-def import_results(results: Sequence[StrPath], study: StrPath, benchmark: Benchmark | None = None) -> Json:
+def import_results(
+    results: Sequence[StrPath], study: StrPath, benchmark: Benchmark | None = None, *, encoding: str | None = None
+) -> Json:
     """Add results files to a study, or make one from a 2023 study's. Only then is `benchmark` used, if given."""
-    outcome = importing.import_results([Path(path) for path in results], Path(study), benchmark)
+    outcome = importing.import_results([Path(path) for path in results], Path(study), benchmark, encoding)
     if outcome.anonymous:
         log.warning(
             f"{outcome.anonymous} rows name no worker, so careless raters cannot be traced. Rows with no AssignmentId "

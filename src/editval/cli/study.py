@@ -171,6 +171,7 @@ def import_(
         Path | None, Option(metavar="FILE", help="For a 2023 study: check and spell its edits by this list.")
     ] = None,
     images: Annotated[Path | None, Option(metavar="DIR", help="With --edits: record which photos it had.")] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The files' encoding, if not Unicode.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Add a crowd platform's results to a study. A 2023 study's results make a new one."""
@@ -179,7 +180,8 @@ def import_(
 
     if images is not None and not (edits and images.is_dir()):
         raise InputError("--images takes a folder of photos, and needs --edits")
-    outcome = api.import_results(files, study, load_benchmark(edits, images, fetch_photos=False) if edits else None)
+    listed = load_benchmark(edits, images, fetch_photos=False) if edits else None
+    outcome = api.import_results(files, study, listed, encoding=encoding)
     unplaced = outcome["unplaced"]
     for row in unplaced[:_MAX_LISTED]:
         log.warning(f"{row['file']}, line {row['line']}: {row['reason']}")

@@ -49,6 +49,7 @@ def print_results(found: Results) -> None:
     figures, judged = found.figures, found.judged
     if isinstance(figures, PairwiseSummary):
         tables = pairwise.tables([pairwise.Shown(figures)])
+        tables[0].notes = ["Wins, ties and losses are raters' votes, as the first method fared. A tie is half a win."]
     else:
         tables = [*_scores(figures), HumanBoard(Study("", found.ratings)).for_paper()]
         tables[-1].notes = list(_gaps(figures, judged if isinstance(judged, Judged) else None))

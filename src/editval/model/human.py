@@ -10,6 +10,7 @@ from editval.model.records import EditRecord, Grouping, Record
 from editval.support.names import counted
 
 RATINGS_FORMAT_VERSION = 3
+MAX_RATERS_PER_ITEM = 1000
 #: The lowest answer to q1 that counts as applied: "Adequately applied".
 APPLIED_FROM = 2
 
@@ -91,6 +92,12 @@ class Compared(Record):
     @property
     def missing(self) -> bool:
         return self.forfeit is not None
+
+    def flipped(self) -> Self:
+        """The same comparison, as `second` fared."""
+        names = {"first": self.second, "second": self.first, "variants": self.variants[::-1]}
+        forfeit = None if self.forfeit is None else 1 - self.forfeit
+        return self.model_copy(update={**names, "swapped": not self.swapped, "forfeit": forfeit})
 
     def votes(self, question: int) -> list[float]:
         """1 for `first`, 0 for `second` and 0.5 for neither."""
@@ -176,7 +183,7 @@ class SampleInfo(Record):
     grouping: Grouping = Field(default_factory=Grouping)
     #: For each tag, the ids of the sampled edits that have it.
     tags: dict[str, list[str]] = Field(default_factory=dict)
-    raters_per_item: int | None = Field(default=None, ge=1)
+    raters_per_item: int | None = Field(default=None, ge=1, le=MAX_RATERS_PER_ITEM)
     #: Only a pairwise study has them.
     questions: list[SideBySide] = Field(default_factory=list, max_length=MAX_QUESTIONS)
 

@@ -46,7 +46,7 @@ class QuestionSummary(Record):
     title: str
     text: str
     pairs: list[PairScore]
-    #: Best first. Empty unless votes link three methods or more, and all of the study's.
+    #: Best first. Empty unless votes link all the methods, of which there are 3 to 100.
     ranking: list[Strength]
     #: How often two raters of one comparison give the same answer, and Krippendorff's ordinal alpha.
     rater_agreement: float | None

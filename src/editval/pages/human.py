@@ -73,7 +73,8 @@ class HumanBoard:
         figures, ratings = self.figures, self.study.ratings
         # Studies that were joined each had raters of their own.
         panels = list({id(own): own for own in self.study.raters.values()}.values()) or [ratings.exclusion]
-        raters = counted(sum(panel.counted for panel in panels), "rater")
+        sizes = " and ".join(dict.fromkeys(str(panel.counted) for panel in panels))
+        raters = f"panels of {sizes} raters" if panels[1:] else counted(panels[0].counted, "rater")
         if isinstance(figures, PairwiseSummary):
             sentences = pairwise.sentences(figures, raters)
         else:
@@ -121,7 +122,7 @@ def human_tables(boards: Sequence[HumanBoard], *, quoting: bool) -> list[Table]:
         sections = [_questions(*own, group) for own in rated for group in own[1].groups]
         tables.append(Table("human-questions", "Three questions", _QUESTIONS_CAPTION, columns, sections))
     paired = [
-        pairwise.Shown(board.figures, board.title, _raters_note(board), board.study.submitted)
+        pairwise.Shown(board.figures, board.title, _raters_note(board), board.study.submitted, board.study.place)
         for board in boards
         if isinstance(board.figures, PairwiseSummary)
     ]
@@ -159,7 +160,7 @@ def _sections(rated: _Rated, columns: list[Column], key: str | None) -> Iterator
     board, figures = rated
     for group in figures.groups:
         rows = []
-        for name in group.methods:
+        for name in sorted(group.methods, key=board.study.place):
             own, means = figures.methods[name], _ranked(figures, name)
             cells = [
                 _cell(own.get(c.key), "not_run") if c.kind == "category" else _cell(means.cell(c.key)) for c in columns
@@ -167,10 +168,10 @@ def _sections(rated: _Rated, columns: list[Column], key: str | None) -> Iterator
             rows.append(board.row(name, cells))
         ranking = next(c for c in columns if (c.kind, c.key) == ("average", key or group.ranked_by))
         whole = all(row.cells[columns.index(ranking)].score is not None for row in rows)
-        notes = [_raters_note(board), group.note, f"In the order of “{ranking.title}”." * (ranking != columns[-1])]
+        notes = [_raters_note(board), group.note, f"Ranked by “{ranking.title}”." * (whole and ranking != columns[-1])]
         notes.append(f"Not ranked until each method has a score for “{ranking.title}”." * (not whole))
         section = Section(board.title, " ".join(filter(None, notes)), rows, "ranked" if whole else "unranked")
-        section.order_by(columns, ranking)
+        section.order_by(columns, ranking, fixed=bool(board.study.order))
         yield section
 
 
@@ -195,7 +196,7 @@ def _cell(figures: HumanCell | None, absent: str = "") -> Cell:
 
 def _questions(board: HumanBoard, figures: HumanSummary, group: RankedGroup) -> Section:
     rows = []
-    for name in group.methods:
+    for name in sorted(group.methods, key=board.study.place):
         cells = [Cell()] * len(QUESTIONS)
         if whole := _ranked(figures, name).all_edits:
             means = (whole.q1, whole.q2, whole.q3)

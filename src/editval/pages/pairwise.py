@@ -1,7 +1,8 @@
 """The tables and sentences of a pairwise study."""
 
-from collections.abc import Container, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Container, Sequence
+from statistics import fmean
+from typing import NamedTuple
 
 from editval.model.pairwise import PairScore, PairwiseSummary, QuestionSummary, Strength
 from editval.pages.table import Cell, Column, Row, Section, Table
@@ -24,12 +25,14 @@ class Shown(NamedTuple):
     title: str = ""
     note: str = ""
     submitted: Container[str] = ()
+    #: What the ranking's rows are sorted by before their ranks.
+    place: Callable[[str], int] = lambda _: 0
 
 
 def tables(studies: Sequence[Shown]) -> list[Table]:
     """The pairs, and the ranking where there is one. Each has a section for each question of each study."""
     pairs, rankings = [], []
-    for figures, title, note, submitted in studies:
+    for figures, title, note, submitted, place in studies:
         for question in figures.questions:
             heading = ". ".join(filter(None, [title, f"“{question.text}”"]))
             rows = [
@@ -44,7 +47,7 @@ def tables(studies: Sequence[Shown]) -> list[Table]:
             pairs.append(Section(heading, " ".join(filter(None, notes)), rows, "unranked"))
             rows = [
                 Row(own.method, [_strength(own, figures)], own.rank, submitted=own.method in submitted)
-                for own in question.ranking
+                for own in sorted(question.ranking, key=lambda own: place(own.method))
             ]
             rankings += [Section(heading, "", rows)] if rows else []
     columns = [Column(title, title.lower(), "measure", None) for title in ("Wins", "Ties", "Losses")]
@@ -58,28 +61,30 @@ def tables(studies: Sequence[Shown]) -> list[Table]:
 
 
 def for_paper(figures: PairwiseSummary) -> Table:
-    """A column a question. Where one method is in every pair, the others' win rates against it; else the strengths."""
-    questions, (pivot, *others) = figures.questions, figures.methods
-    cells: dict[str, list[Cell]] = {method: [Cell()] * len(questions) for method in figures.methods}
-    one_against_all = all(pair.first == pivot for pair in questions[0].pairs)
-    for number, question in enumerate(questions):
-        for pair in question.pairs if one_against_all else ():
-            cells[pair.second][number] = _win_rate(pair, of_second=True)
-            if len(others) == 1:
-                cells[pivot][number] = _win_rate(pair)
-        for own in () if one_against_all else question.ranking:
-            cells[own.method][number] = _strength(own, figures)
-    what = f"Win rate against {pivot if others[1:] else 'the other method'}, a tie counting half,"
-    caption = f"{what if one_against_all else 'Bradley-Terry strength'} from raters' votes on outputs side by side."
-    titles = [q.title if questions[1:] else "Win rate" if one_against_all else "Strength" for q in questions]
-    columns = [
-        Column(t, q.key, "average", (0, 1) if one_against_all else None) for t, q in zip(titles, questions, strict=True)
-    ]
-    # Where the method that all were set against has no figure, the best of the others is not the best.
-    kind: Literal["ranked", "unranked"] = "unranked" if one_against_all and others[1:] else "ranked"
-    return Table(
-        "human", "Human study", caption, columns, [Section("", "", [Row(*own) for own in cells.items()], kind)]
-    )
+    """Where one method is in every pair, the others' win rates against it. Else mean win rates, and strengths."""
+    questions, pairs = figures.questions, figures.questions[0].pairs
+    pivot = next((m for m in figures.methods if all(m in (pair.first, pair.second) for pair in pairs)), None)
+    # Where all were set against one method, it has no figure, so the best of the others is not the best.
+    against = pivot if pairs[1:] else None
+    rows = [Row(m, [Cell() if m == against else _rate_of(m, q.pairs) for q in questions]) for m in figures.methods]
+    columns = [Column(q.title if questions[1:] else "Win rate", q.key, "average") for q in questions]
+    rivals = against or ("the other method" if pivot else "the other methods, on average")
+    caption = f"Win rate against {rivals}, from raters' votes on outputs side by side; a tie counts half."
+    if not pivot and len(questions) == 1 and (strengths := {own.method: own for own in questions[0].ranking}):
+        columns.append(Column("Strength", "strength", "average", None))
+        caption += " Strength is that of a Bradley-Terry model."
+        for row in rows:
+            row.cells.append(_strength(strengths[row.name], figures))
+    return Table("human", "Human study", caption, columns, [Section("", "", rows, "unranked" if against else "ranked")])
+
+
+def _rate_of(method: str, pairs: Sequence[PairScore]) -> Cell:
+    """The mean over its pairs, which has an interval only if there is just one."""
+    own = [_win_rate(pair, of_second=method == pair.second) for pair in pairs if method in (pair.first, pair.second)]
+    rates = [cell.score for cell in own if cell.score is not None]
+    if len(rates) < len(own):
+        return Cell(state="unrated")
+    return Cell(fmean(rates), state="complete", provisional=any(c.provisional for c in own)) if own[1:] else own[0]
 
 
 def sentences(figures: PairwiseSummary, raters: str) -> list[str]:

@@ -21,6 +21,7 @@ POWER = 0.8
 ASSUMED_CORRELATION = 0.5
 #: What is believed of a pair before its votes: this much of a photo won by each. Set by benchmarks/pairwise_study.py.
 _PRIOR_PHOTOS = 0.25
+_MOST_RANKED = 100
 
 
 class Vote(NamedTuple):
@@ -111,7 +112,7 @@ def bradley_terry(methods: Sequence[str], votes: Sequence[Vote]) -> list[Strengt
     from scipy.sparse.csgraph import connected_components, laplacian
     from scipy.special import expit
 
-    if len(methods) < 3 or not votes:
+    if not 3 <= len(methods) <= _MOST_RANKED or not votes:
         return []
     first, second = np.array([[methods.index(vote.first), methods.index(vote.second)] for vote in votes]).T
     value, photo = np.array([vote.value for vote in votes]), np.unique([v.photo for v in votes], return_inverse=True)[1]
@@ -126,7 +127,10 @@ def bradley_terry(methods: Sequence[str], votes: Sequence[Vote]) -> list[Strengt
     a_photo = games / photos
     # A method that never lost, or never won, has no finite strength unless the prior is counted as votes.
     separated = connected_components(wins, connection="strong")[0] > 1
-    strength = choix.ilsr_pairwise_dense(wins + separated * _PRIOR_PHOTOS * a_photo, max_iter=100_000)
+    try:
+        strength = choix.ilsr_pairwise_dense(wins + separated * _PRIOR_PHOTOS * a_photo, max_iter=10_000)
+    except RuntimeError:  # it does not converge on a long chain of clean sweeps
+        return []
 
     chance = expit(strength[:, None] - strength)
     pulls = np.zeros((len(sizes), len(methods)))

@@ -20,6 +20,12 @@ class Study:
     submitted: frozenset[str] = frozenset()
     #: Who rated each method. Studies that were joined each had raters of their own.
     raters: Mapping[str, Exclusion] = field(default_factory=dict)
+    #: The methods in the order that the user asked for, if they did.
+    order: Sequence[str] = ()
+
+    def place(self, method: str) -> int:
+        """A key to sort by, which leaves the order alone where none was asked for."""
+        return self.order.index(method) if method in self.order else len(self.order)
 
     @cached_property
     def by_method(self) -> dict[str, list[RatedItem]]:
@@ -58,7 +64,15 @@ def studies_of(boards: Sequence[Board], own: Study | None = None, shown: Sequenc
         rated = [earlier.by_method for earlier in joined if not earlier.ratings.questions]
         if new := {n: p for n, p in parts.items() if all(_sample(own.get(n, ())) != _sample(p) for own in rated)}:
             _join(joined, study, study.ratings.renamed(new))
-    return joined
+    order = [entry.name for board in shown or () if board.fixed_order for entry in board.entries]
+    return [_in_order(replace(study, order=order)) for study in joined]
+
+
+def _in_order(study: Study) -> Study:
+    """Of each pair, the method that was named earlier comes first."""
+    pairs = [c.flipped() if study.place(c.second) < study.place(c.first) else c for c in study.ratings.comparisons]
+    pairs.sort(key=lambda pair: (study.place(pair.first), study.place(pair.second)))
+    return replace(study, ratings=study.ratings.model_copy(update={"comparisons": pairs}))
 
 
 def _names_in(study: Study, entries: Sequence[Entry]) -> dict[str, str]:

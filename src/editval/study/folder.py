@@ -174,10 +174,11 @@ class Design(SampleInfo):
         """A check of each kind for every task that suits it: shuffled, with one of each edit before a second of any."""
         possible: dict[CheckKind, list[Check]] = {}
         shuffled = sorted(self.shown_items, key=lambda task: task.id)
+        secret = min((item.sha256 for item in self.items if item.sha256), default="")  # a task's id may be public
         for kind in self.kind.drawn_checks:
             by_edit = defaultdict(list)
             for task in [task for task in shuffled if task.suits(kind)] or shuffled:
-                by_edit[task.edit_id].append(Check.like(task, kind, blind_name(task.id, kind)))
+                by_edit[task.edit_id].append(Check.like(task, kind, blind_name(secret, task.id, kind)))
             edits = list(by_edit.values())[:: -1 if possible else 1]  # the two kinds start from opposite ends
             possible[kind] = [check for turn in zip_longest(*edits) for check in turn if check]
         return possible
@@ -192,6 +193,11 @@ class Design(SampleInfo):
         kinds = list(self.possible_checks.values())
         turns = (divmod(number, len(kinds)) for number in range(lot * count, (lot + 1) * count))
         return [kinds[kind][turn % len(kinds[kind])] for turn, kind in turns]
+
+    def checks_of(self, lot: int) -> list[Check]:
+        """For one rater, or one later batch. A study of an earlier format has only those that it stored."""
+        checks = self.draw_checks(len(self.checks), lot) if self.checks and self.checks[0].drawn else self.checks
+        return list({check.id: check for check in checks}.values())
 
 
 def blind_name(*parts: object) -> str:

@@ -124,7 +124,7 @@ def _agreement(rated: Sequence[Pair]) -> figures.ItemAgreement:
         agreed = mean_interval([a == b for a, b in verdicts], [output.photo for _, output in decided])
         found.accuracy, found.low, found.high = agreed[:3]
         beyond_chance = kappa(people, np.array(verdicts)[:, 0], equal)
-        found.kappa = None if np.isnan(beyond_chance) else beyond_chance
+        found.kappa = None if np.isnan(beyond_chance) else round(beyond_chance, 12) + 0.0
     return found
 
 

@@ -58,8 +58,13 @@ def common_edits(edits: Sequence[Edit], ids_by_method: Iterable[Iterable[str]]) 
     return [edit for edit in edits if edit.id in common]
 
 
-def sample_of_folders(benchmark: Benchmark, methods: Sequence[Method], per_type: int | None, seed: int) -> Sample:
+def sample_of_folders(
+    benchmark: Benchmark, methods: Sequence[Method], per_type: int | None, seed: int, *, pairwise: bool
+) -> Sample:
     population = common_edits(benchmark.edits, ([output.edit.id for output in method.outputs] for method in methods))
+    if pairwise:  # an edit that no method made compares nothing
+        made = {output.edit.id for method in methods for output in method.outputs if output.path}
+        population = [edit for edit in population if edit.id in made]
     drawn = {edit.id for edit in draw_sample(population, per_type, seed)}
     design = Design(benchmark_name=benchmark.name, benchmark_sha256=benchmark.digest, seed=seed, per_type=per_type)
     design.grouping, design.scenes = benchmark.grouping, dict(benchmark.scenes)
@@ -82,7 +87,7 @@ def sample_of_run(
 ) -> tuple[Sample, dict[str, float]]:
     """Also how wide each method's corrected interval should be. `per_type` fixes the size instead of `width`.
 
-    With no `width`, nothing is to be corrected, and all methods get the same `per_type` edits of each category.
+    With no `width` it is for a pairwise study: all methods get the same edits, of those that any of them made.
     """
     benchmark, methods = run.manifest.benchmark, _chosen(run, names)
     population = common_edits(_edits(run), ([row.id for row in run.rows if row.method == name] for name in methods))
@@ -93,6 +98,9 @@ def sample_of_run(
             raise InputError(f"{run.path} has no usable image of {imageless}")
         log.warning(f"{run.path} has no usable image of {imageless}, which the study leaves out")
 
+    if not width:
+        made = {row.id for own in rows.values() for row, output in own if not output.missing}
+        population = [edit for edit in population if edit.id in made]
     shuffled = shuffled_by_category(population, seed)
     counts = {category: len(edits) for category, edits in shuffled.items()}
     judged = {name: [output for _, output in own] for name, own in rows.items()}

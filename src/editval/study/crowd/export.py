@@ -5,7 +5,6 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import cycle, islice
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -61,10 +60,8 @@ def remaining_tasks(design: Design, ratings: Sequence[Rating]) -> dict[int, list
         if (lacking := (design.raters_per_item or 1) - len(given[item.id])) > 0:
             lots[lacking].append(item)
     share = len(design.checks) / len(design.shown_items)
-    checks = cycle(design.checks)
-    for tasks in lots.values():
-        count = min(max(round(share * len(tasks)), EARLY_CHECKS), len(design.checks))
-        tasks += islice(checks, count)
+    for lacking, tasks in lots.items():
+        tasks += design.checks_of(lacking)[: max(round(share * len(tasks)), EARLY_CHECKS)]
     return {lacking: sorted(lots[lacking], key=lambda task: task.id) for lacking in sorted(lots, reverse=True)}
 
 

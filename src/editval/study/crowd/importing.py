@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sqlite3
+import unicodedata
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -78,13 +79,14 @@ class _Entry(NamedTuple):
         return self.worker, self.item, self.ticket
 
 
-def import_results(paths: Sequence[Path], folder: Path, benchmark: Benchmark | None = None) -> Imported:
+def import_results(paths: Sequence[Path], folder: Path, benchmark: Benchmark | None, encoding: str | None) -> Imported:
     """With no study in `folder`, the files are taken as a 2023 study's, and one is made from their addresses."""
     outcome = Imported(created=not (folder / files.DESIGN_FILE).exists())
     if outcome.created:
         files.check_vacant(folder)
     design = Design(imported=True, grouping=BY_EDIT_TYPE) if outcome.created else files.read_design(folder)
-    recovery, known = Recovery(benchmark if design.imported else None), {task.id: task for task in design.tasks}
+    recovery = Recovery(benchmark if design.imported else None)
+    known: dict[str, Task] = {**{task.id: task for task in design.shown_items}, **design.check_by_id}
     recover = cache(recovery.item)
 
     def place(address: str, row: Row) -> Task:
@@ -94,7 +96,7 @@ def import_results(paths: Sequence[Path], folder: Path, benchmark: Benchmark | N
             raise ValueError(f"{name[:80]!r} is not an edited image of this study")
         return known[name]
 
-    entries = [entry for path in paths for entry in _read(path, design, place, outcome)]
+    entries = [entry for path in paths for entry in _read(path, encoding, design, place, outcome)]
     if not entries:
         raise InputError(_nothing_placed(paths, outcome))
     with files.changing(folder):
@@ -113,11 +115,13 @@ def import_results(paths: Sequence[Path], folder: Path, benchmark: Benchmark | N
     return outcome
 
 
-def _read(path: Path, design: Design, place: Callable[[str, Row], Task], outcome: Imported) -> list[_Entry]:
+def _read(
+    path: Path, encoding: str | None, design: Design, place: Callable[[str, Row], Task], outcome: Imported
+) -> list[_Entry]:
     questions, unplaced = design.kind.questions, partial(outcome.leave, str(path))
     address = f"Input.url_{next(iter(design.kind.outputs))}"
     aliases = {name.removeprefix("Input."): name for name in (address, _PROMPT, _CLASS)}
-    rows = read_table(path, [address], _OPTIONAL, aliases=aliases, on_bad_row=unplaced)
+    rows = read_table(path, [address], _OPTIONAL, aliases=aliases, encoding=encoding, on_bad_row=unplaced)
     if rows and not any(is_answer_column(column, questions) for column in rows[0]):
         raise InputError(
             f"{path} has no answers: no column like Answer.{questions[0].key} or Answer.taskAnswers. "
@@ -159,10 +163,15 @@ def _identifier(cell: str) -> str:
 
 def _times(cells: Sequence[str]) -> list[float | None]:
     """`0.873` and `12.873` have decimals. So has `12,873` if another cell shows that the comma is the decimal mark."""
+    cells = [unicodedata.normalize("NFKC", cell) for cell in cells]
     decimal_comma = any(re.fullmatch(r"0,\d+|\d+,(?!\d{3}$)\d+", cell) for cell in cells)
-    plain = re.compile(r"\d{1,9}[.,]\d+" if decimal_comma else r"\d{1,9}\.\d+")
-    texts = (cell if plain.fullmatch(cell) else _identifier(cell) for cell in cells)
-    return [float(text.replace(",", ".")) if re.fullmatch(r"\d{1,9}(?:[.,]\d+)?", text) else None for text in texts]
+    number = re.compile(r"\d{1,9}(?:[.,]\d+)?(?:[Ee][+-]?\d\d?)?")
+    times: list[float | None] = []
+    for cell in cells:
+        if not number.fullmatch(cell) or (re.fullmatch(r"\d+,\d{3}", cell) and not decimal_comma):
+            cell = _identifier(cell)  # which drops the marks between thousands
+        times.append(float(cell.replace(",", ".")) if number.fullmatch(cell) else None)
+    return times
 
 
 def _nothing_placed(paths: Sequence[Path], outcome: Imported) -> str:

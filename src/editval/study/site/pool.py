@@ -112,15 +112,8 @@ class Pool:
         return f"{random_key(self._key + rater.secret, f'name {task.id}'):016x}"
 
     def task_called(self, rater: Rater, alias: str) -> Task | None:
-        tasks = (*self._items.values(), *self._checks(rater))
+        tasks = (*self._items.values(), *self.design.checks_of(rater.id))
         return next((task for task in tasks if self.alias(rater, task) == alias), None)
-
-    def _checks(self, rater: Rater) -> list[Check]:
-        """A study of an earlier format keeps those that it has pictures of."""
-        checks = self.design.checks
-        if checks and checks[0].drawn:
-            checks = self.design.draw_checks(len(checks), lot=rater.id)
-        return list({check.id: check for check in checks}.values())
 
     def task_of(self, rater: Rater, ticket: str) -> Task | None:
         rows = self._database.rows("SELECT item FROM assignments WHERE rater = ? AND ticket = ?", rater.id, ticket)
@@ -199,7 +192,7 @@ class Pool:
         if not (done or items):
             return []
         seen = set(rated)
-        checks = [check for check in self._checks(rater) if check.id in seen or check.id not in withheld]
+        checks = [check for check in self.design.checks_of(rater.id) if check.id in seen or check.id not in withheld]
         sitting = min(self.per_rater or len(self._items), len(self._items))
         return with_checks(self._key + rater.secret, items, checks, sitting, done, seen)
 

@@ -1,11 +1,13 @@
-"""A study that the first release wrote keeps its figures, and can still be served, exported and imported into."""
+"""Studies that earlier releases wrote keep their figures, and can still be served, exported and imported into."""
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from study_support import RIGHT, crowd_rows, finish, import_rows
+from study_support import RIGHT, crowd_rows, finish, import_rows, pool_of
 
 from editval.api import study as api
 from editval.study.database import Database
@@ -60,3 +62,24 @@ def test_a_damaged_one_gets_a_clear_error(study, damage):
     path.write_text(json.dumps(json.loads(path.read_text()) | damage))
     with pytest.raises(InputError, match=r"study\.json"):
         read_design(study)
+
+
+def test_a_version_2_study_goes_on_where_it_stood_and_loses_its_padding(tmp_path):
+    study = shutil.copytree(STORED.parents[1] / "version_2", tmp_path / "project") / "study"
+    design, before = read_design(study), api.results(study)
+    with closing(sqlite3.connect(study / "ratings.sqlite")) as db, db:  # a rater with an item on their screen
+        rater = db.execute("INSERT INTO raters (origin, name, secret) VALUES ('link', 'early', 's')").lastrowid
+        held = (rater, design.shown_items[0].id)
+        db.execute("INSERT INTO assignments (ticket, rater, item, shown_at) VALUES ('t', ?, ?, 0)", held)
+    with pool_of(study) as pool:
+        assert api.results(study) == before
+        pool.design.raters_per_item = 9
+        client = make_app(study, pool).test_client()
+        assert client.post("/r/s/ratings", json={"ticket": "t", "answers": [3, 3, 3]}).json["saved"]
+        *turns, _ = finish(client, "/r/s/", pool)
+        served = [client.get(f"/r/s/{turn['images'][1]}").data for turn in turns]
+    assert api.results(study, min_seconds=0)["ratings"] == before["ratings"] + len(design.shown_items)
+    api.export(study)
+    name = f"images/{design.shown_items[0].id}.png"
+    assert b"paDd" in (study / name).read_bytes()
+    assert all(png[1:4] == b"PNG" and b"paDd" not in png for png in [*served, (study / "export" / name).read_bytes()])
