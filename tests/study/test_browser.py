@@ -351,7 +351,8 @@ def test_three_raters_compare_three_editors_across_a_killed_server(tmp_path, new
     page = raters[0][1]
     page.goto(report(make_run(tmp_path, lambda *_: True, EDITORS), tmp_path / "report", study=study).as_uri())
     page.get_by_role("radio", name="Side by side").check()
-    expect(page.locator("#view-human-pairs tr[data-name='painter against smudger'] .score")).to_have_text("0.75")
+    row = page.locator("#view-human-pairs tr[data-name='painter against smudger']")
+    expect(row.locator(".score")).to_have_text(["4", "1", "1", "0.75"])
 
 
 def test_the_zoom_flips_between_the_three_pictures(tmp_path, new_page):
