@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from editval.api.audit import audit
     from editval.api.benchmark import load_benchmark
     from editval.api.compare import compare
     from editval.api.edit import edit
@@ -23,6 +24,7 @@ __all__ = [
     "Judge",
     "Run",
     "Scorer",
+    "audit",
     "compare",
     "edit",
     "figure",
@@ -40,6 +42,7 @@ _HOMES = {
     "Judge": "judges.base",
     "Run": "store.runs",
     "Scorer": "api.scorer",
+    "audit": "api.audit",
     "compare": "api.compare",
     "edit": "api.edit",
     "figure": "api.figure",
