@@ -61,7 +61,7 @@ def left_out(grouping: Grouping, category_of: Mapping[str, str], shared: Abstrac
             + f"{counted(sum(map(lost.__getitem__, partly)), 'edit')} of {some(map(grouping.title, partly))}"
         )
     count = f"{len(shared)} of the {counted(len(category_of), 'edit')}"
-    who = some(have) if len(have) <= _MOST_NAMED else f"{next(iter(have))} and {len(have) - 1} other methods"
+    who = some(have) if len(have) <= _MOST_NAMED else f"{len(have)} methods"
     words = f"{who} are ranked on the edits that they share, {count}. Left out: {', '.join(parts)}."
     if len(have) == 1:
         words = f"{some(have)} shares too few edits with the others to be ranked. Its figures are on {count}."
