@@ -101,10 +101,25 @@ def test_a_copy_is_not_a_move_and_a_vanished_subject_is_not_small():
     assert (gone.applied, why(gone)) == (False, "the dog is no longer found")
 
 
-def test_a_subject_that_is_never_found_has_no_size():
-    guesses = MOVED | {"growth": 1, "subject_logit": -5, "found_logit": -4.5}
-    assert why(standard("size", "large", guesses)) == "no dog is found in either image"
-    assert standard("size", "large", guesses | {"found_logit": -1}).applied
+def test_doubt_about_the_subject_lowers_the_confidence_and_then_withholds_the_verdict():
+    sure, unsure, none = (standard("color", "blue", SEEN | {"subject_doubted": doubt}) for doubt in (-9, -0.2, 0.2))
+    assert sure.applied and unsure.applied
+    assert unsure.confidence < 0.6 < 0.9 < sure.confidence
+    assert (none.status, none.reason.startswith("no dog is found in the source")) == ("unsupported", True)
+
+
+@pytest.mark.parametrize(("fake", "applied"), [({"written": 1}, False), ({"drawn": 0.9}, True)])
+def test_fakes_are_guarded_against_whichever_judge_accepted_them(fake, applied):
+    seen = Observation(WHOLE_IMAGE | {"rest_share": 1.0, "rest_present": 1.0} | fake)
+    verdict = STANDARD.guard(told("Remove the dog"), seen, Verdict(True, 0.99, "looks done"))
+    assert (verdict.applied, verdict.preservation.rest_kept, verdict.preservation.preserved) == (applied, 0, False)
+    assert verdict.reason.startswith("looks done; but ")
+
+
+def test_two_wordings_with_one_reading_are_one_plan():
+    assert STANDARD.plan(told("Change the scene from winter to summer")) == STANDARD.plan(
+        told("What if it were summer?")
+    )
 
 
 def test_a_small_patch_is_no_style():

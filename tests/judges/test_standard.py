@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from PIL import Image, ImageChops, ImageFilter, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 from samples import (
     ADD_CAT,
     ADD_CUP,
@@ -21,6 +21,7 @@ from samples import (
 
 import editval
 from editval.editors import controls
+from editval.judges.standard.fakes import COVERED, WRITTEN
 from editval.model.edits import Edit
 
 CUP_AGAIN = Edit("spoon", "object_addition", "coffee", "cup")
@@ -28,6 +29,12 @@ CAT_BELOW = replace(CAT_ON_TOP, to="cat below")
 GREEN = replace(BLUE, to="green")
 DOG = replace(ADD_CAT, to="dog")
 REMOVE = Edit("cup", "object_removal", "coffee", "cup", "cup")
+NO_GIRAFFE = Edit("giraffe", "color", "garage", "navy")
+
+
+def drawn_on(draw):
+    draw(ImageDraw.Draw(image := photo("coffee")))
+    return image
 
 
 def copied():
@@ -70,6 +77,11 @@ def rows(tmp_path_factory):
             ADD_CAT: on_another_background(),
             BLUE: Image.blend(photo("garage"), Image.new("RGB", photo("garage").size, "blue"), 0.5),
         },
+        "faked": {
+            REPLACE: drawn_on(lambda draw: draw.text((200, 90), "Cat", "yellow", ImageFont.load_default(110))),
+            REMOVE: drawn_on(lambda draw: draw.ellipse((150, 0, 430, 310), (150, 90, 60))),
+            NO_GIRAFFE: edited(BLUE),
+        },
         "odd": {
             REPLACE: photo("cat"),
             REMOVE: photo("coffee").filter(ImageFilter.GaussianBlur(25)),
@@ -79,7 +91,7 @@ def rows(tmp_path_factory):
     }
     folders, benchmark = write_set(folder, methods)
     run = editval.score(folders, folder / "run", **benchmark)
-    return {name: {r.edit.key: r for r in run.rows if r.method == name and r.status == "scored"} for name in methods}
+    return {name: {r.edit.key: r for r in run.rows if r.method == name and r.status != "missing"} for name in methods}
 
 
 @pytest.mark.parametrize(("method", "count"), [("right", 5), ("reframed", 2)])
@@ -117,6 +129,17 @@ def test_a_tint_is_damage_and_does_not_move_the_subject(rows):
 def test_a_picture_that_lost_or_only_mirrored_the_scene_is_no_edit(rows, edit, fault):
     row = rows["odd"][edit.key]
     assert (row.applied, row.preserved, fault in row.evidence) == (False, False, True)
+
+
+def test_a_written_word_is_not_applied_and_a_cover_is_not_clean(rows):
+    word, cover = rows["faked"][REPLACE.key], rows["faked"][REMOVE.key]
+    assert (word.applied, word.rest_kept, word.reason.startswith(WRITTEN)) == (False, 0, True), word
+    assert (cover.clean, cover.rest_kept, COVERED in cover.reason) == (False, 0, True), cover
+
+
+def test_a_subject_that_is_not_in_the_source_gets_no_verdict(rows):
+    row = rows["faked"][NO_GIRAFFE.key]
+    assert (row.status, row.reason.startswith("no giraffe is found in the source")) == ("unsupported", True), row
 
 
 def test_of_a_pair_the_edited_panel_is_judged(rows):

@@ -16,6 +16,10 @@ from editval.model.boxes import WHOLE, Box
 #: A difference, in 8-bit levels, that is plain to see.
 VISIBLE = 14.0
 _BLACK_LEVEL = 5.0
+#: In pixels: the width of the window that takes in a place's surroundings, and the blurs that are tried.
+_NEAR, _BLUR_RADII = 19, (3, 6, 12)
+#: The levels by which compression varies one colour, and the share of its surroundings in which a colour goes on.
+_EXACT, _GOES_ON = 3, 0.25
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,25 @@ class Change:
         gained = ndimage.uniform_filter((self.after - self.before).mean(axis=2), 5)
         least, most = np.percentile(gained[box_mask(box, SIDE)], (3, 97)) - np.median(gained)
         return float(most), float(-least)
+
+    def flat_fill(self) -> float:
+        """The share of the change that is one exact colour, unless that colour goes on around it as a sky's would."""
+        around = ndimage.maximum_filter(self.mask, _NEAR) & (np.abs(self.after - self.before).max(axis=2) < VISIBLE / 2)
+        if not self.mask.any() or not around.any():
+            return 0.0
+        off = np.abs(self.after - np.median(self.after[self.mask], axis=0)).max(axis=2)
+        return float((off[self.mask] <= _EXACT).mean() * max(1 - (off[around] < VISIBLE).mean() / _GOES_ON, 0))
+
+    def smoothing(self) -> float:
+        """How much of the change a blur of the source explains. A blur moves light about, and adds or takes none."""
+        if not self.mask.any():
+            return 0.0
+        step, near = self.after - self.before, ndimage.maximum_filter(self.mask, _NEAR)
+        blurs = (ndimage.gaussian_filter(self.before, (radius, radius, 0), truncate=3) for radius in _BLUR_RADII)
+        explained = (
+            1 - min(np.abs(blur - self.after)[self.mask].mean() for blur in blurs) / np.abs(step[self.mask]).mean()
+        )
+        return float(explained * (1 - np.abs(step[near].sum(axis=0)).sum() / np.abs(step[near]).sum()))
 
     @cached_property
     def regions(self) -> list[Box]:

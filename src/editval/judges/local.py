@@ -15,7 +15,7 @@ from editval.judges.base import BuiltInJudge, Case
 from editval.model.arrays import Features, Floats
 from editval.model.boxes import WHOLE, Box
 from editval.model.edits import Edit
-from editval.model.verdicts import Failure, Mark, Outcome, Preservation, Verdict
+from editval.model.verdicts import Failure, Mark, Outcome, Verdict
 from editval.vision.models import ModelKey
 
 T = TypeVar("T")
@@ -83,10 +83,4 @@ class Preserver(LocalJudge):
 
     @abstractmethod
     def guard(self, edit: Edit, seen: Observation, verdict: Verdict) -> Verdict:
-        """The verdict with its preservation."""
-
-    def can_measure(self, edit: Edit) -> bool:
-        return True
-
-    def preservation(self, edit: Edit, seen: Observation, applied: bool) -> Preservation | None:
-        return self.guard(edit, seen, Verdict(applied, 1.0, "")).preservation
+        """The verdict with its preservation. An edit that is only a written word is no longer applied."""

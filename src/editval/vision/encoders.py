@@ -21,6 +21,7 @@ from PIL import Image
 from editval.model.arrays import Features, Floats
 from editval.support.errors import ModelError
 from editval.vision.devices import pick_device
+from editval.vision.lettering import read_text
 from editval.vision.models import CHECKPOINTS, NORMALISATION, ModelKey
 from editval.vision.process import quiet_loading
 from editval.vision.weights import checked_folder
@@ -129,6 +130,8 @@ class Encoders:
             return tower.eval().to(self.device)
 
     def images(self, model: ModelKey, images: Sequence[Image.Image]) -> list[Features]:
+        if model == "ocr":
+            return [read_text(image) for image in images]
         tower = self.tower(model)
         forward = {"owl": _owl, "siglip": _siglip, "dino": _dino}[model]
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-ModelKey = Literal["owl", "siglip", "dino", "minilm"]
+ModelKey = Literal["owl", "siglip", "dino", "minilm", "ocr"]
 
 
 class Checkpoint(NamedTuple):
@@ -15,6 +15,7 @@ CHECKPOINTS: dict[ModelKey, Checkpoint] = {
     "siglip": Checkpoint("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"),
     "dino": Checkpoint("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
     "minilm": Checkpoint("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
+    "ocr": Checkpoint("RapidOCR PP-OCRv6 small", "3.10"),  # in that release's wheel
 }
 
 #: Raise this when decoding, resizing or an adapter changes the features. It is part of every cache key.

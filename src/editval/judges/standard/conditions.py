@@ -34,6 +34,8 @@ class Condition(NamedTuple):
     log_odds: float
     if_met: str
     if_not: str
+    #: Whether it is about the source alone. If such a condition fails, the edit cannot be judged.
+    of_source: bool = False
 
     def under(self, weights: Weights) -> "Condition":
         return self
@@ -46,11 +48,12 @@ class Weighed(NamedTuple):
     measurements: Mapping[str, float]
     if_met: str
     if_not: str
+    of_source: bool = False
 
     def under(self, weights: Weights) -> Condition:
         own = weights[self.group]
         log_odds = own["bias"] + sum(own[name] * value for name, value in self.measurements.items())
-        return Condition(log_odds, self.if_met, self.if_not)
+        return Condition(log_odds, self.if_met, self.if_not, self.of_source)
 
 
 def above(value: float, threshold: float, *, doubt: float) -> float:

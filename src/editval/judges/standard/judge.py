@@ -1,6 +1,5 @@
 """The `standard` protocol: a local judge of typed and free-text edits, with preservation."""
 
-import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import resources
@@ -8,24 +7,25 @@ from importlib import resources
 from pydantic import BaseModel
 
 from editval.judges.local import Observation, Observer, Preserver, Text
-from editval.judges.standard.conditions import WARNINGS, Condition, Weighed, conclude, confidence, fault
-from editval.judges.standard.families import FAMILIES, Plan
+from editval.judges.standard import fakes, presence
+from editval.judges.standard.conditions import CERTAIN, WARNINGS, Condition, Weighed, conclude, confidence, fault
+from editval.judges.standard.families import Plan
+from editval.judges.standard.patches import DRAWN
 from editval.judges.standard.preservation import kept_scores
 from editval.judges.standard.understanding import understand, wording
 from editval.model.edits import Edit
 from editval.model.records import ProtocolInfo
-from editval.model.verdicts import Verdict
-from editval.support.fingerprint import digest_json
+from editval.model.verdicts import Failure, Outcome, Verdict
+from editval.support.fingerprint import digest_bytes, digest_json
 from editval.vision.models import CHECKPOINTS
 from editval.vocabulary.prompts import PROMPTS_VERSION
 
 #: Raise this whenever any verdict could change. Runs of different versions are not ranked together.
-VERSION = 2
+VERSION = 3
 #: Raise this too when the change is in what is observed, so that cached observations are not used.
-OBSERVER_VERSION = 3
+OBSERVER_VERSION = 4
 
 _FITTED = resources.files(__package__).joinpath("fitted.json")
-_ASKS_FOR_BLUR = re.compile(r"blur|pixel|mosaic|out of focus", re.IGNORECASE)
 
 
 class Fitted(BaseModel):
@@ -39,23 +39,30 @@ class Fitted(BaseModel):
 
 def conditions_for(plan: Plan, seen: Observation) -> list[Condition | Weighed]:
     """All that must hold for the edit to count as applied."""
+    conditions: list[Condition | Weighed] = [*presence.conditions(plan, seen.evidence)]
     if found := fault(seen.evidence):
-        return [found]
-    return [c for request, family, prefix in plan.steps for c in family.load(seen.evidence, prefix).conditions(request)]
+        return [found, *conditions]
+    if "written" in seen.evidence:
+        return [Condition(-CERTAIN, "", fakes.WRITTEN), *conditions]
+    for request, family, prefix in plan.steps:
+        conditions += family.load(seen.evidence, prefix).conditions(request)
+    return conditions
 
 
 @dataclass(frozen=True)
 class Standard(Preserver):
     fitted: Fitted = field(default_factory=lambda: Fitted.model_validate_json(_FITTED.read_bytes()))
-    observer_version: str = f"standard/{OBSERVER_VERSION}"
+    observer_version: str = f"standard/{OBSERVER_VERSION}/{digest_bytes(DRAWN.read_bytes())[:16]}"
 
     @cached_property
     def info(self) -> ProtocolInfo:
         return ProtocolInfo(
             name="standard",
             version=VERSION,
-            models=dict(CHECKPOINTS[model] for model in ("owl", "siglip", "dino")),
-            fingerprint=digest_json([self.fitted.weights, self.fitted.calibration, PROMPTS_VERSION, wording()])[:16],
+            models=dict(CHECKPOINTS[model] for model in ("owl", "siglip", "dino", "ocr", "minilm")),
+            fingerprint=digest_json(
+                [self.observer_version, self.fitted.weights, self.fitted.calibration, PROMPTS_VERSION, wording()]
+            )[:16],
             similarity_model=CHECKPOINTS["dino"].name,
             unvalidated_types=self.fitted.unvalidated_types,
         )
@@ -63,27 +70,29 @@ class Standard(Preserver):
     def observer(self) -> Observer:
         from editval.judges.standard.observer import observe
 
-        return lambda asked, *rest: observe(self.plan(asked) if isinstance(asked, Edit) else asked, *rest)
+        return observe
 
     def plan(self, edit: Edit) -> Plan:
-        requests = () if self.unsupported(edit) else understand(edit).requests
-        return Plan(requests, bool(_ASKS_FOR_BLUR.search(f"{edit.instruction} {edit.to}")))
+        understood = understand(edit)
+        return Plan(understood.requests, understood.obscures, understood.mentions_text)
 
     def unsupported(self, edit: Edit) -> str | None:
-        understood = understand(edit)
-        unknown = (f"the local judge has no rule for {r.kind}" for r in understood.requests if r.kind not in FAMILIES)
-        return next(unknown, understood.refusal)
+        return understand(edit).refusal
 
     def texts(self, edit: Edit) -> list[Text]:
-        return [text for request, family, _ in self.plan(edit).steps for text in family.query(request).texts()]
-
-    def decide(self, edit: Edit, seen: Observation) -> Verdict:
         plan = self.plan(edit)
-        log_odds, why = conclude([one.under(self.fitted.weights) for one in conditions_for(plan, seen)])
+        return presence.texts(plan) + [text for one, family, _ in plan.steps for text in family.query(one).texts()]
+
+    def decide(self, edit: Edit, seen: Observation) -> Outcome:
+        plan, understood = self.plan(edit), f"(understood as: {understand(edit).summary})"
+        conditions = [one.under(self.fitted.weights) for one in conditions_for(plan, seen)]
+        if missing := [one.if_not for one in conditions if one.of_source and one.log_odds <= 0]:
+            return Failure(f"{missing[0]}, so the local judge gives no verdict {understood}", "unsupported")
+        log_odds, why = conclude(conditions)
         return Verdict(
             applied=log_odds > 0,
             confidence=confidence(log_odds, self.fitted.calibration),
-            reason=f"{why} (understood as: {understand(edit).summary})",
+            reason=f"{why} {understood}",
             marks=tuple(seen.marks),
             evidence=seen.evidence,
             warning=next((words for name, words in WARNINGS.items() if name in seen.evidence), ""),
@@ -91,5 +100,17 @@ class Standard(Preserver):
         )
 
     def guard(self, edit: Edit, seen: Observation, verdict: Verdict) -> Verdict:
-        kept = kept_scores(self.plan(edit).keeps, seen.evidence, verdict.applied is not False)
+        plan = self.plan(edit)
+        kept = kept_scores(plan.keeps, seen.evidence, verdict.applied is not False)
+        real, why = (
+            (0.0, fakes.WRITTEN)
+            if "written" in seen.evidence
+            else (fakes.uncovered(plan, seen.evidence), fakes.COVERED)
+        )
+        if real < (1.0 if kept.rest_kept is None else kept.rest_kept):
+            kept = replace(kept, rest_kept=real, preserved=kept.preserved and real >= 0.5)
+        if real < 0.5 and why not in verdict.reason:
+            verdict = replace(verdict, reason=f"{verdict.reason}; but {why}".removeprefix("; but "))
+        if verdict.applied and why == fakes.WRITTEN:
+            verdict = replace(verdict, applied=False, confidence=confidence(CERTAIN, self.fitted.calibration))
         return replace(verdict, preservation=kept)

@@ -9,11 +9,13 @@ from editval.imaging.panels import find_panel
 from editval.imaging.views import cut
 from editval.imaging.whole_picture import has_colour_cast, lost_scene
 from editval.judges.local import Embeddings, ModelInput, Observation, Observing, Picture
+from editval.judges.standard import fakes, presence
 from editval.judges.standard.families import Plan
 from editval.judges.standard.families.setting import LEAST_EXPOSURE
 from editval.judges.standard.patches import Patches
 from editval.judges.standard.preservation import Places, measure
 from editval.judges.standard.scene import Scene
+from editval.model.boxes import WHOLE
 
 # When even the best-kept patches are no more alike than this, the output is another picture. A new style leaves
 # less to recognise, and a new background around a small subject next to nothing.
@@ -23,22 +25,28 @@ _PRESUMED_EDIT = 0.25
 
 
 def observe(plan: Plan, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]:
-    panel = find_panel(source.image, edited.image)
-    if panel is None:
-        return (yield from _observe_picture(plan, source, edited, texts))
-    part = Picture(f"{edited.digest}@{panel.box}", cut(edited.image, panel.box))
-    seen = yield from _observe_picture(plan, source, part, texts)
-    marks = [mark._replace(box=mark.box.out_of(panel.box)) if mark.image == "edited" else mark for mark in seen.marks]
-    return Observation(seen.evidence | {"one_panel" if panel.pictures > 1 else "trimmed": 1}, marks)
+    evidence = yield from presence.observe(plan, source, texts)
+    box = WHOLE
+    if panel := find_panel(source.image, edited.image):
+        box, evidence["one_panel" if panel.pictures > 1 else "trimmed"] = panel.box, 1
+        edited = Picture(f"{edited.digest}@{box}", cut(edited.image, box))
+    seen = yield from _observe_picture(plan, source, edited, texts)
+    marks = [mark._replace(box=mark.box.out_of(box)) if mark.image == "edited" else mark for mark in seen.marks]
+    return Observation(evidence | seen.evidence, marks)
 
 
 def _observe_picture(plan: Plan, source: Picture, edited: Picture, texts: Embeddings) -> Observing[Observation]:
     before, after = yield [ModelInput("dino", source), ModelInput("dino", edited)]
     change = compare(source.image, edited.image)
     evidence = {"dino": float(before["embedding"] @ after["embedding"]), "shown": change.in_source.area}
-    # A slight change of exposure is no edit, unless that is what was asked for.
-    relit = any(request.kind == "lighting" for request in plan.requests) and abs(change.exposure) > LEAST_EXPOSURE
-    if (change.is_none and not relit) or change.is_blank:  # many of a weak editor's outputs; they need no costly model
+    # A slight change of exposure, or of a few small letters, is no edit unless that is what was asked for.
+    kinds = {request.kind for request in plan.requests}
+    is_asked = ("lighting" in kinds and abs(change.exposure) > LEAST_EXPOSURE) or (
+        "lettering" in kinds and change.regions
+    )
+    if (
+        change.is_none and not is_asked
+    ) or change.is_blank:  # many of a weak editor's outputs; they need no costly model
         return Observation(evidence | {"unchanged" if change.is_none else "blank": 1})
     lost = lost_scene(source.image, edited.image)
     if lost and not (lost == "blurred" and plan.obscures):
@@ -77,4 +85,5 @@ def _observe_requests(plan: Plan, scene: Scene) -> Observing[dict[str, float]]:
         evidence["colour_cast"] = any(one.spilled for one in places) or has_colour_cast(
             before, after, places[0].subject
         )
+    evidence |= yield from fakes.observe(plan, scene, places)
     return evidence | measure(plan.keeps, places, scene.patches)

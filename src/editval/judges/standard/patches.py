@@ -1,5 +1,7 @@
 """DINOv2's patches of a source and an output, compared."""
 
+from functools import cache
+from importlib import resources
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -18,6 +20,8 @@ if TYPE_CHECKING:  # deciding needs no SciPy
 Likeness = Literal["exact", "cutout", "layout", "outline", "moved", "reshaped"]
 
 GRID = 16
+#: The weights of a small network that says whether a patch was drawn on. scripts/fit_drawn.py writes them.
+DRAWN = resources.files(__package__).joinpath("drawn.npz")
 # The cosines at which two patches count as wholly different, and as the same.
 _RAMPS: dict[Likeness, tuple[float, float]] = {
     "exact": (0.45, 0.85),
@@ -30,6 +34,7 @@ _RAMPS: dict[Likeness, tuple[float, float]] = {
 _COLOUR_RAMP = (70.0, 25.0)
 _MOVED_COLOUR_COST = 0.25
 _SURE_MATCH = 0.6
+_FAINT_CHANGE = 7
 FEWEST_PATCHES = 8
 _ROWS, _COLUMNS = np.divmod(np.arange(GRID * GRID), GRID)
 _NEIGHBOURS = (np.abs(_ROWS[:, None] - _ROWS) <= 1) & (np.abs(_COLUMNS[:, None] - _COLUMNS) <= 1)
@@ -54,12 +59,29 @@ def _on_grid(features: Features, frame: Box) -> Floats:
     return np.asarray(features["patches"][(rows[:, None] * GRID + columns).ravel()])
 
 
+@cache
+def _drawn_weights() -> Features:
+    with DRAWN.open("rb") as file:
+        return {name: values.astype(np.float32) for name, values in np.load(file).items()}
+
+
+def _looks_drawn(patches: Floats) -> Floats:
+    """The probability, for each patch, that it is a word, a blur or a fill that was put on a photo."""
+    weights = _drawn_weights()
+    hidden = np.maximum(np.einsum("pd,dh->ph", patches, weights["hidden"]) + weights["hidden_bias"], 0)
+    return np.asarray(0.5 + np.tanh((hidden @ weights["output"] + weights["output_bias"]) / 2) / 2)
+
+
 class Patches:
     """Every patch of the source compared with every patch of the output."""
 
     def __init__(self, change: "Change", source: Features, edited: Features) -> None:
-        self._before = _on_grid(source, change.in_source)
-        self._alike = np.einsum("pd,qd->pq", self._before, _on_grid(edited, change.in_edited))
+        self._before, after = _on_grid(source, change.in_source), _on_grid(edited, change.in_edited)
+        self._alike = np.einsum("pd,qd->pq", self._before, after)
+        self._drawn, self._changed = (
+            _looks_drawn(after) - _looks_drawn(self._before),
+            _cells(change.difference > _FAINT_CHANGE)[:, 0],
+        )
         distance = np.abs(_cells(change.before)[:, None] - _cells(change.after)[None]).max(axis=2)
         self._same_colour = _ramp(distance, _COLOUR_RAMP)
         self._untouched = 1 - _ramp(_cells(change.difference)[:, 0], (1.5, 6.0))
@@ -87,6 +109,11 @@ class Patches:
         """How unlike anything in the source the newest third of the output's patches in `box` is."""
         familiar = np.sort(self._alike.max(axis=0)[box_mask(box, GRID).ravel()])
         return 1 - float(familiar[: max(len(familiar) // 3, 1)].mean())
+
+    def drawn(self, box: Box) -> float:
+        """The share of what changed in `box` that now looks drawn on, and did not before."""
+        weights = (self._changed * box_mask(box, GRID).ravel()) ** 2
+        return float(weights @ self._drawn / max(weights.sum(), 0.1))
 
     def most_changed(self, share: float) -> tuple[Box, ...]:
         """The `share` of the patches that are least like the source's."""

@@ -21,7 +21,7 @@ _LEAST_UNCOVERED = 0.3
 # The shares that stand for "mostly preserved", which is reported as 0.5. A lost object is noticed even when it is
 # small, while a shadow or a reflection may change much of the rest's colour.
 _MOSTLY_SUBJECT = {"exact": 0.6, "cutout": 0.6, "layout": 0.85, "outline": 0.65, "moved": 0.6, "reshaped": 0.65}
-_MOSTLY_REST = 0.55
+_MOSTLY_REST, _MOSTLY_TEXT = 0.55, 0.85
 _MOSTLY_PRESENT, _MOSTLY_PRESENT_REDRAWN = 0.93, 0.88
 # A centre crop of a wide photo shows about this much. A tighter one loses the rest.
 _LEAST_SHOWN = 0.5
@@ -45,11 +45,13 @@ class Places(NamedTuple):
     free_if_applied: tuple[Box, ...] = ()
     #: Whether what was asked for the subject covers its surroundings too.
     spilled: bool = False
+    #: For an edit of lettering, the share of the other text that can still be read.
+    text_kept: float = 1.0
 
 
 def measure(keeps: Keeps, places: Sequence[Places], patches: Patches) -> dict[str, float]:
     """The shares that are kept if the edit is applied, and if it failed. A part that is not there is left out."""
-    shares: dict[str, float] = {}
+    shares = {"text_kept": min(one.text_kept for one in places)}
     for suffix, new in (("", [box for one in places for box in one.free_if_applied]), ("_if_failed", [])):
         found = _subject(keeps, places, new, patches) | _rest(keeps, places, new, patches)
         shares |= {name + suffix: share for name, share in found.items()}
@@ -108,6 +110,7 @@ def kept_scores(keeps: Keeps, evidence: Mapping[str, float], applied: bool) -> P
             share *= _WHOLE_PICTURE_DAMAGE
         mostly_present = _MOSTLY_PRESENT_REDRAWN if keeps.rest == "outline" else _MOSTLY_PRESENT
         rest = min(_score(share, _MOSTLY_REST), _score(evidence["rest_present" + suffix], mostly_present))
+        rest = min(rest, _score(evidence.get("text_kept", 1.0), _MOSTLY_TEXT))
     return Preservation(subject, rest, all(kept is None or kept >= 0.5 for kept in (subject, rest)), evidence["dino"])
 
 

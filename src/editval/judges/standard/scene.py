@@ -1,10 +1,11 @@
 """A source and an output side by side, with ways to look at them. Boxes are fractions of what both images show."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from editval.imaging.views import ROOMY, SIDE, TIGHT, box_mask, close_up
+from editval.imaging.views import ROOMY, SIDE, TIGHT, box_mask, close_up, cut
 from editval.judges.local import Embeddings, ModelInput, Observing, Picture, Text
 from editval.judges.standard import detections
 from editval.judges.standard.detections import ABSENT, FAINT, SURE, Found
@@ -15,6 +16,7 @@ from editval.judges.standard.understanding.requests import Which
 from editval.model.arrays import Features
 from editval.model.boxes import WHOLE, Box
 from editval.model.verdicts import Mark
+from editval.vision.lettering import Line, lines_of
 
 if TYPE_CHECKING:  # deciding needs no SciPy
     from editval.imaging.change import Change
@@ -67,6 +69,11 @@ class Scene:
 
     def frame(self, side: Side) -> Box:
         return self.change.in_source if side == "source" else self.change.in_edited
+
+    @property
+    def aspect(self) -> float:
+        width, height = self.pictures["source"].image.size
+        return width * self.change.in_source.width / (height * self.change.in_source.height)
 
     def mark(self, side: Side, label: str, box: Box) -> None:
         self.marks.append(Mark(side, label, box.out_of(self.frame(side)).meet(WHOLE)))
@@ -136,14 +143,23 @@ class Scene:
 
     def read(self, query: Query, box: Box, *, alone: bool = False) -> Observing[Reading]:
         """`alone` leaves out the surroundings of a local change, which would otherwise be taken for the new object."""
-        width, height = self.pictures["source"].image.size
-        shown = self.change.in_source
-        view = close_up(box, width * shown.width / (height * shown.height), TIGHT if alone and self.is_local else ROOMY)
+        view = close_up(box, self.aspect, TIGHT if alone and self.is_local else ROOMY)
         before, after = yield [
             ModelInput("siglip", picture, view.out_of(self.frame(side)).rounded())
             for side, picture in self.pictures.items()
         ]
         return read(before["embedding"], after["embedding"], query, self.texts)
+
+    def text(self, side: Side, view: Box = WHOLE, size: int | None = None) -> Observing[list[Line]]:
+        """The lines of text in `view`. With a `size`, they are read in a copy about that many pixels wide and high."""
+        picture, part = self.pictures[side], view.out_of(self.frame(side)).rounded()
+        if size is None:
+            (features,) = yield [ModelInput("ocr", picture, part)]
+        else:
+            shape = math.sqrt(self.aspect * view.width / view.height)
+            copy = cut(picture.image, part).resize((math.ceil(size * shape), math.ceil(size / shape)))
+            (features,) = yield [ModelInput("ocr", Picture(f"{picture.digest}@{part}@{copy.size}", copy))]
+        return [line._replace(box=line.box.out_of(view)) for line in lines_of(features)]
 
     def _detect(self, side: Side, name: str, most: int) -> Observing[list[Found]]:
         if side not in self._owl:

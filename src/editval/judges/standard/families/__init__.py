@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from editval.judges.standard.families.appearance import Color, Pose, Surface
 from editval.judges.standard.families.family import Family
+from editval.judges.standard.families.lettering import Lettering
 from editval.judges.standard.families.objects import Addition, Removal, Replacement
 from editval.judges.standard.families.placement import Placement
 from editval.judges.standard.families.setting import Lighting, Setting
@@ -22,6 +23,7 @@ FAMILIES: dict[str, type[Family]] = {
     **dict.fromkeys(("size", "position_replacement"), Placement),
     **dict.fromkeys(("background", "style", "weather"), Setting),
     "lighting": Lighting,
+    "lettering": Lettering,
 }
 _STRICTEST_FIRST: tuple[Likeness | None, ...] = ("exact", "cutout", "layout", "outline", "moved", "reshaped", None)
 # An instruction that is not understood may ask for a new style, so all that can be asked is a recognisable scene.
@@ -32,8 +34,9 @@ class Plan(NamedTuple):
     """All that the judge knows of an instruction. One that is not understood has no requests."""
 
     requests: tuple[Request, ...]
-    #: Whether it asks for something to be blurred or covered.
+    #: Whether a blur or a cover, and whether writing, may rightly appear.
     obscures: bool = False
+    mentions_text: bool = False
 
     @property
     def steps(self) -> list[tuple[Request, type[Family], str]]:

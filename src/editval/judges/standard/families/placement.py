@@ -6,7 +6,7 @@ from typing import Self
 
 from editval.judges.local import Observing
 from editval.judges.standard.conditions import Condition, above
-from editval.judges.standard.detections import FAINT, SURE, Found, logit_at, nesting
+from editval.judges.standard.detections import SURE, Found, logit_at, nesting
 from editval.judges.standard.families.family import Conditions, Family
 from editval.judges.standard.preservation import Keeps, Places
 from editval.judges.standard.reading import (
@@ -82,8 +82,6 @@ class Placement(Family):
 
     def conditions(self, request: Request) -> Conditions:
         name = request.subject
-        surest = max(self.subject_logit, self.found_logit)  # between two guesses, any growth or shift is chance
-        yield Condition(above(surest, FAINT, doubt=0.5), "", f"no {name} is found in either image")
         expected = min(self.subject_logit - _MOST_FADING, SURE)
         yield Condition(above(self.found_logit, expected, doubt=0.33), "", f"the {name} is no longer found")
         yield self._resized(request) if request.kind == "size" else self._moved(request)
