@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from PIL import Image
+from PIL import Image, ImageDraw
 from samples import photo
 
 import editval
@@ -179,3 +179,17 @@ def test_a_method_with_no_average_still_shows_its_metrics(measure, tmp_path, cap
     measure("psnr")
     print_summary(editval.Run.open(tmp_path / "run").summary)
     assert "100.0" in capsys.readouterr().out
+
+
+def test_text_match_is_full_only_for_the_right_spelling(tmp_path):
+    Image.new("RGB", (320, 160), "white").save(tmp_path / "photo.png")
+    (tmp_path / "mine").mkdir()
+    for name, word in {"right": "BAKERY", "wrong": "BAKARY", "other": "BAKERY"}.items():
+        image = Image.open(tmp_path / "photo.png")
+        ImageDraw.Draw(image).text((30, 50), word, "black", font_size=56)
+        image.save(tmp_path / f"mine/{name}.png")
+    rows = ["right,photo.png,Write 'BAKERY' on the wall", "wrong,photo.png,Write 'BAKERY' on the wall"]
+    (tmp_path / "edits.csv").write_text("\n".join(["id,image,instruction", *rows, "other,photo.png,Add a cat"]))
+    options = {"edits": tmp_path / "edits.csv", "judge": lambda *_: True, "metrics": "text_match"}
+    run = editval.score(tmp_path / "mine", tmp_path / "run", **options)
+    assert [row.metrics.get("text_match") for row in run.rows] == [1, pytest.approx(5 / 6, abs=1e-5), None]

@@ -23,7 +23,7 @@ def score(
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help="Any of l1, l2, psnr, ssim, clip_i, clip_t, clip_dir, dino and FILE.py:NAME. "
+            help="Any of l1, l2, psnr, ssim, clip_i, clip_t, clip_dir, dino, text_match and FILE.py:NAME. "
             "clip=CHECKPOINT takes CLIP's three with that model.",
         ),
     ] = None,

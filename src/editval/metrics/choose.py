@@ -8,6 +8,7 @@ from editval.benchmarks.benchmark import Benchmark
 from editval.metrics.base import Metric
 from editval.metrics.embeddings import COSINES, PAPERS_CHECKPOINTS, Checkpoint, EmbeddingMetric
 from editval.metrics.function import FunctionMetric
+from editval.metrics.lettering import TextMatch
 from editval.metrics.pixels import FORMULAS, PixelMetric
 from editval.model.records import Extra, check_measure_names
 from editval.support.errors import InputError
@@ -31,7 +32,7 @@ def choose_metrics(asked: MetricChoices, benchmark: Benchmark, device: str, grad
             metrics.append(FunctionMetric(choice))
             continue
         name, _, model = (part.strip() for part in choice.partition("="))
-        name = resolve(name, [*FORMULAS, *COSINES, "clip"], "metric")
+        name = resolve(name, [*FORMULAS, *COSINES, "clip", "text_match"], "metric")
         if name == "clip":  # all of CLIP's that the list has the captions for
             for each, cosine in COSINES.items():
                 if cosine.family == "clip" and _lacking(cosine.needs, benchmark) < len(benchmark):
@@ -44,7 +45,9 @@ def choose_metrics(asked: MetricChoices, benchmark: Benchmark, device: str, grad
             _check_needs(name, COSINES[name].needs, benchmark)
             metrics.append(EmbeddingMetric(name, target, checkpoint(family, model or PAPERS_CHECKPOINTS[family])))
         elif model:
-            raise InputError(f"the metric {name} uses no model, so it takes no checkpoint")
+            raise InputError(f"the metric {name} takes no checkpoint")
+        elif name == "text_match":
+            metrics.append(TextMatch())
         else:
             metrics.append(PixelMetric(name, target))
             if any(edit.mask for edit in benchmark.edits):
