@@ -27,3 +27,18 @@ def _own_cache(tmp_path_factory):
     os.environ["EDITVAL_IMGEDIT_URL"] = "http://127.0.0.1:1/basic_edit.json"
     for protocol in ("VIESCORE", "IMGEDIT"):
         os.environ[f"EDITVAL_{protocol}_RUBRIC_URL"] = "http://127.0.0.1:1/rubric"
+
+
+#: These start first, so that no process is left to run one of them alone at the end.
+SLOW_FILES = (
+    "test_ray.py",
+    "test_calibration.py",
+    "test_score.py",
+    "test_standard.py",
+    "test_browser.py",
+    "test_demo.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: (*SLOW_FILES, item.path.name).index(item.path.name))
