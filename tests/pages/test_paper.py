@@ -112,6 +112,7 @@ def test_benchmarks_and_judges_are_groups_of_columns_in_one_row(runs, lines, tmp
         ["weak", "<ins>3.00</ins>", "–", "<ins>2.11</ins>¶"],
         ["Ours (k=1)", "**8.00**", "6.00", "**4.11**"],
     ]
+    assert (tmp_path / "t.md").read_text().count("GEdit-Bench-EN (Liu") == 1
     assert caplog.text.count("ranked apart: they differ in the judge") == caplog.text.count("ranked apart") == 1
 
 
@@ -218,6 +219,35 @@ def test_a_figure_on_fewer_edits_is_never_bold(lines, tmp_path):
     assert (found["part"], found["whole"].rstrip("≈")) == ("0.100∘", "**0.500**")
 
 
+def test_figures_on_as_many_but_other_edits_do_not_compete(lines, tmp_path):
+    edits = table_list(["all"], 6)
+    rows = [
+        row(name, edit, "missing") if edit in lacking else row(name, edit, True, metrics={"l1": l1})
+        for name, l1, lacking in (("a", 0.1, edits[:2]), ("b", 0.2, edits[4:]))
+        for edit in edits
+    ]
+    assert lines(save_run(tmp_path / "run", rows, metrics=[L1]), columns=["l1"])[1:] == [
+        ["a", "0.100∘"],
+        ["b", "0.200∘"],
+    ]
+
+
+def test_a_few_unreadable_grades_leave_the_usual_table(runs, lines, tmp_path):
+    rows = [row("best", GEDIT[0], "error"), *graded("best", 8)[1:], *graded("weak", 3)]
+    head, best, weak = lines(published_run(tmp_path / "run", "gedit", rows, imported=["best"]))
+    assert head == [*lines(runs / "gedit")[0], "Judged"]
+    assert (best[3], weak[3]) == ("**8.00**", "<ins>3.00</ins>")
+
+
+def test_names_that_differ_in_punctuation_are_other_rows(lines, tmp_path):
+    run = published_run(tmp_path / "run", "gedit", graded("Edit++", 8) + graded("Edit+", 3))
+    (tmp_path / "q.csv").write_text(
+        f"{HEAD},SC\nEdit,gedit,GPT-4.1,Li,5\nEdit 1.1,gedit,GPT-4.1,Li,6\nEdit 11,gedit,x,Li,7"
+    )
+    found = lines(run, quoted=tmp_path / "q.csv", methods=["edit+", "Edit", "Edit 1.1"])
+    assert [line[0].partition("<")[0] for line in found[1:]] == ["Edit+", "Edit", "Edit 1.1"]
+
+
 def test_a_column_of_the_list_gives_the_columns(lines, tmp_path):
     rows = [
         row("a", edit, edit.image_id < "2").model_copy(
@@ -252,20 +282,24 @@ def test_the_report_has_the_same_latex_and_shows_quoted_rows_apart(runs, tmp_pat
     assert not any("Old" in text for text in page_text(site, r'class="card chart gaps">(.*?)</figure>'))
 
 
-def test_a_pairwise_study_is_in_the_table_the_page_and_the_paragraph(lines, tmp_path):
+def test_a_pairwise_study_is_in_the_table_the_page_and_the_paragraph(lines, tmp_path, caplog):
     design = make_pairwise_study(tmp_path)
     votes = [pair_rows(design, f"W{n}", lambda c, n=n: [VOTES[c.first, c.second][c.image_id][n]]) for n in (0, 1)]
     import_rows(tmp_path / "study", votes[0] + votes[1])
     make_run(tmp_path, lambda method, edit: method == "painter", EDITORS)
     head, best, *_ = lines(tmp_path / "run", study=tmp_path / "study", columns=["applied"])
     assert (head[-1], best[0], best[-1][:3]) == ("Human study Strength", "painter", "**+")
-    site = report(tmp_path / "run", tmp_path / "site", study=tmp_path / "study", image_size=32).parent
+    lines(tmp_path / "run", study=tmp_path / "study", methods=["idler"])
+    assert "is left out, since it has no ratings of the chosen methods" in caplog.text
+    site = report(tmp_path / "run", tmp_path / "site", study=tmp_path / "study", by="class", image_size=32).parent
+    assert "not regrouped" in caplog.text
+    assert "not regrouped" in page_text(site, r'id="about-human-pairs">(.*?)</p>')[0]
     assert opens_on(site)[1] == "human-pairs"
     results = study.results(tmp_path / "study")["pairs"]
     shown = [(int(r["Wins"]), int(r["Ties"]), float(r["Win rate"])) for r in exported(site, "human-pairs")]
     assert shown == [(pair["wins"], pair["ties"], pytest.approx(pair["win_rate"], abs=1e-6)) for pair in results]
     assert "In a side-by-side study of" in page_text(site, r'class="paragraph">(.*?)</p>')[0]
-    assert "Human study" in (site / "tables/paper.tex").read_text()
+    assert re.search(r"Human study.*& \$-\$\d", (site / "tables/paper.tex").read_text(), re.DOTALL)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

@@ -9,11 +9,11 @@ from editval.api.benchmark import StrPath
 from editval.api.results import Runs, read_ratings, read_results
 from editval.pages.exports import PLAIN_CSV_END, as_markdown, as_plain_csv
 from editval.pages.groups import Quote
-from editval.pages.human import HumanBoard
+from editval.pages.human import NOT_REGROUPED, HumanBoard
 from editval.pages.latex import as_latex
 from editval.pages.paper import SIGNATURE, paper_table
 from editval.pages.paper_part import Layout
-from editval.pages.quoted import read_quotes
+from editval.pages.quoted import quoted_methods, read_quotes
 from editval.pages.site import Options, write_site
 from editval.pages.table import MOST_DECIMALS, Table
 from editval.stats.boards import Board, arranged, make_boards, why_apart
@@ -70,11 +70,12 @@ def report(
         raise InputError(f"the image size must be from 32 to 4096 pixels, not {image_size}")
     whole = make_boards(read_results(runs, by))
     boards = arranged(whole, methods=methods, each_setting=each_setting, rank_by=rank_by)
-    studies = _studies(study, whole, boards)
+    studies = _studies(study, whole, boards, by)
     for board in boards[1:]:
         _warn_apart(boards[0], board)
     _warn_of_notes(boards)
-    options = Options(title, image_size, _quotes(quoted, boards, by, encoding), Layout(by_category=by is not None))
+    layout = Layout(by_category=by is not None)
+    options = Options(title, image_size, _quotes(quoted, boards, by, encoding), layout, by not in (None, "category"))
     return write_site(Path(out), boards, studies, options, progress)
 
 
@@ -123,8 +124,10 @@ def table(
         raise InputError(f"a figure can have from 0 to {MOST_DECIMALS} decimals, not {decimals}")
     # Each board by itself, so that a method keeps its name on every benchmark.
     whole = [make_boards(board.results)[0] for board in make_boards(read_results(runs, by))]
-    asked = _texts(methods)
-    found = [{text: names for text in asked if (names := _names_on(board, text, each_setting))} for board in whole]
+    known = [entry.name for board in whole for entry in board.entries]
+    known += [] if quoted is None else quoted_methods(Path(quoted), encoding)
+    asked = [_as_known(text, known) for text in _texts(methods)]
+    found = [{t: names for t in asked if (names := _names_on(board, t, each_setting, t in known))} for board in whole]
     chosen = [(board, own) for board, own in zip(whole, found, strict=True) if own or not any(found)]
     boards = [arranged([board], methods=own, each_setting=each_setting)[0] for board, own in chosen]
     if rank_by is not None:
@@ -137,9 +140,10 @@ def table(
     order = []
     for text in asked:
         names = [name for own in found for name in own.get(text, ())]
-        names += [quote.method for quote in quotes if fold(quote.method) == fold(text)]
+        names += [quote.method for quote in quotes if quote.method.casefold() == text.casefold()]
+        if not names and text in known:
+            raise InputError(f"{quoted} has no figure of {text!r} on the benchmarks of this table")
         if not names:
-            known = [*(entry.name for board in whole for entry in board.entries), *(quote.method for quote in quotes)]
             raise InputError(f"unknown method or setting {text!r}; {did_you_mean(text, dict.fromkeys(known))}")
         order += names
     if asked and not any(found):
@@ -148,7 +152,7 @@ def table(
     labels = [f"{name}={label}" for name, label in labels.items()] if isinstance(labels, Mapping) else _texts(labels)
     write = _TABLE_FORMATS[out.suffix.lower()]
     layout = Layout(order, labels, _texts(columns), by is not None, intervals, decimals, write is not as_plain_csv)
-    rated = [HumanBoard(own).for_paper() for own in _studies(study, whole, boards)]
+    rated = [HumanBoard(own).for_paper() for own in _studies(study, whole, boards, by)]
     made = replace(paper_table(boards, layout, quotes, rated), name=out.stem)
     _warn_of_notes(boards)
     atomic.write_bytes(out, write(made).encode(errors="replace"))
@@ -172,8 +176,15 @@ def _check_table_path(out: Path) -> None:
             raise InputError(f"{out} is not a table that editval wrote, so it is left alone; choose another --out")
 
 
-def _names_on(board: Board, text: str, each_setting: bool) -> list[str]:
+def _as_known(text: str, known: Sequence[str]) -> str:
+    """Case and punctuation count only where they tell two names apart, as with Editor and Editor++."""
+    return next((name for same in (str, str.casefold, fold) for name in known if same(name) == same(text)), text)
+
+
+def _names_on(board: Board, text: str, each_setting: bool, exact: bool) -> list[str]:
     """What `--method` means on this board. It may mean nothing, and be another board's or a quoted method."""
+    if exact and all(entry.name.casefold() != text.casefold() for entry in board.entries):
+        return []
     try:
         (own,) = arranged([board], methods=[text], each_setting=each_setting)
     except InputError:
@@ -188,14 +199,19 @@ def _quotes(path: StrPath | None, boards: Sequence[Board], by: str | None, encod
     return [] if path is None else read_quotes(Path(path), boards, encoding)
 
 
-def _studies(path: StrPath | None, whole: Sequence[Board], shown: Sequence[Board]) -> list[Study]:
+def _studies(path: StrPath | None, whole: Sequence[Board], shown: Sequence[Board], by: str | None) -> list[Study]:
     own = None
     if path is not None:
         ratings = read_ratings(Path(path))  # first, since it names what is wrong with the path
         own = Study(Path(path).resolve().name, ratings)
         for result in (result for board in whole for result in board.results):
             _warn_if_unrelated(own, result.run)
-    return studies_of(whole, own, shown)
+    studies = studies_of(whole, own, shown)
+    if own and all(other.submitted for other in studies) and not any(own.name in other.name for other in studies):
+        log.warning(f"the study {path} is left out, since it has no ratings of the chosen methods")
+    if studies and by not in (None, "category"):
+        log.warning(NOT_REGROUPED)
+    return studies
 
 
 def _warn_apart(first: Board, other: Board) -> None:

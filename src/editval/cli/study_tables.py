@@ -39,8 +39,11 @@ def print_created(made: Json) -> None:
 def _detectable(made: Json) -> str:
     if (rate := made["detectable_win_rate"]) is None:
         return "It has too few photos to detect any lead. Draw more edits with --per-type or --all."
+    pair = min(made["pairs"], key=lambda own: own["photos"])
+    alike = all(own["photos"] == pair["photos"] for own in made["pairs"])
+    who = "It" if alike else f"Its smallest pair, {pair['first']} and {pair['second']},"
     return (
-        f"It can detect a win rate of {rate:.0%} against {1 - rate:.0%}, a lead of {200 * rate - 100:.0f} points, "
+        f"{who} can detect a win rate of {rate:.0%} against {1 - rate:.0%}, a lead of {200 * rate - 100:.0f} points, "
         f"{made['power']:.0%} of the time. A smaller lead needs more photos: see --per-type and --all."
     )
 

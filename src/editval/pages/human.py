@@ -20,6 +20,7 @@ _CAPTION = (
     f"{_SCORE} Each cell has its 95% interval, clustered by photo, then the number of items and the share of the "
     "sample that was rated."
 )
+NOT_REGROUPED = "A human study is not regrouped like the runs, since its sample was drawn by the list's categories."
 _QUESTIONS_CAPTION = (
     "Mean answer to each question, from 0 to 3, with its 95% interval. It is over all the edits that have an image, so "
     "a category weighs as many edits as the list has of it."

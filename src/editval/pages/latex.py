@@ -130,18 +130,23 @@ def _lines(row: Row, judged: bool) -> Iterator[str]:
     """Scores over their intervals and sizes, where they have them."""
     small = [[cell.brackets for cell in row.cells], [", ".join(cell.sizes(judged)) for cell in row.cells]]
     lines = [[row.label(latex_text, _raised), *map(_score, row.cells)]]
-    lines += [["", *(t and rf"{{\scriptsize {latex_text(t)}}}" for t in texts)] for texts in small if any(texts)]
+    lines += [["", *(t and rf"{{\scriptsize {_figures(t)}}}" for t in texts)] for texts in small if any(texts)]
     for cells in lines:
         yield " & ".join(cells) + (r" \\" if cells is lines[-1] else r" \\[-3pt]")
 
 
 def _score(cell: Cell) -> str:
     """A mark takes no room, so that a column's figures stay in line."""
-    text = latex_text(cell.text)
+    text = _figures(cell.text)
     text = {1: rf"\textbf{{{text}}}", 2: rf"\underline{{{text}}}"}.get(cell.place or 0, text)
     if cell.spread is not None:
         text += rf"{{\scriptsize\,{latex_text(cell.spread_text.replace(' ', ''))}}}"
     return text + (rf"\rlap{{{_raised(cell.marks)}}}" if len(cell.marks) == 1 else _raised(cell.marks))
+
+
+def _figures(text: str) -> str:
+    """With minus signs, and not hyphens."""
+    return re.sub(r"-(?=\d)", "$-$", latex_text(text))
 
 
 def _raised(marks: list[str]) -> str:

@@ -57,7 +57,7 @@ def paper_table(
             lines += rated
         columns += own
 
-    table = Table("paper", "Table", "", columns, _sections(lines, columns, layout), legend=dict(LEGEND))
+    table = Table("paper", "Results", "", columns, _sections(lines, columns, layout), legend=dict(LEGEND))
     judges = {(quote.judge, quote.alike) for quote in quotes}
     said_once = len(judges) == 1 and layout.captioned
     caption = [*_caption(table, parts, human)]
@@ -129,17 +129,28 @@ def _labels(texts: Sequence[str], names: Sequence[str]) -> dict[str, str]:
     return labels
 
 
-def _caption(table: Table, parts: Sequence[Part], human: Sequence[Table]) -> Iterator[str]:
-    by_judge: dict[str, dict[str, None]] = {}
-    for part in parts:
-        benchmark, protocol = part.board.manifest.benchmark, graded_under(part.board)
+def _what_was_judged(boards: Sequence[Board]) -> str:
+    """Lists with the same judges share a clause, and rules that hold for all are named once."""
+    judged = []
+    for board in boards:
+        benchmark, protocol = board.manifest.benchmark, graded_under(board)
         name = list_name(benchmark, brief=True)
         if len(benchmark.edits) < benchmark.total_edits:
             name = f"{len(benchmark.edits)} of the {benchmark.total_edits} edits of {name}"
         rules = f" under {cited(protocol.description, protocol.citation)}" * bool(protocol.description)
         rules += ", with another rubric than the published one" * (protocol.published_rubric is False)
-        by_judge.setdefault(judge_name(protocol) + rules, {})[name] = None
-    yield f"Results on {'; and on '.join(f'{listed(names)}, judged by {judge}' for judge, names in by_judge.items())}."
+        judged.append((name, judge_name(protocol), rules))
+    common = judged[0][2] if len({rules for *_, rules in judged}) == 1 else ""
+    lists: dict[str, list[str]] = {}
+    for name in dict.fromkeys(name for name, *_ in judged):
+        judges = dict.fromkeys(judge + rules.removesuffix(common) for own, judge, rules in judged if own == name)
+        lists.setdefault(" and by ".join(judges), []).append(name)
+    clauses = [f"{listed(names)}, judged by {judges}" for judges, names in lists.items()]
+    return f"Results on {'; and on '.join(clauses)}{', in each case' * bool(common and clauses[1:])}{common}."
+
+
+def _caption(table: Table, parts: Sequence[Part], human: Sequence[Table]) -> Iterator[str]:
+    yield _what_was_judged([part.board for part in parts])
     for part in parts:
         yield from part.caption()
     yield from (f"Human study, whose leads are not tested here: {in_sentence(study.caption)}" for study in human)

@@ -7,15 +7,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import stdev
 
+import numpy as np
+
 from editval.model.comparison import Comparison
-from editval.model.summary import OVERALL, SHARED, Measure
+from editval.model.summary import AVERAGE, OVERALL, SHARED, Measure, Summary
 from editval.pages.automatic import MEANINGS, SHARES, overview_table
 from editval.pages.groups import Family, Group, Quote, describe, groups_of, own_measure
 from editval.pages.quoted import is_called
 from editval.pages.table import IMPORTED, SUBMITTED, Cell, Column, in_sentence, listed
 from editval.stats.boards import Board
 from editval.stats.entries import run_name
-from editval.support.names import fold
+from editval.stats.sheet import Scope, Sheet
+from editval.support.names import counted, fold
 
 _CLOSE, OTHER_EDITS = "≈", "∘"
 LEGEND = {
@@ -24,6 +27,8 @@ LEGEND = {
 }
 #: A grade's name of up to this many letters is an abbreviation.
 _ABBREVIATION = 3
+#: Figures on this share of the edits compete as if on all. A hosted judge refuses a few of nearly every method.
+_NEARLY_ALL = 0.95
 QUOTED = -1
 
 
@@ -69,8 +74,20 @@ class Part:
     @cached_property
     def family(self) -> Family:
         """Controls are left out."""
-        groups = list(groups_of(self.board.figures, self.board))
+        figures = self.board.figures
+        groups = list(groups_of(_unshared(figures) if self._nearly_all_shared else figures, self.board))
         return Family([group for group in groups if group.kind == "ranked"] or groups)
+
+    @cached_property
+    def _nearly_all_shared(self) -> bool:
+        """The benchmark's usual table then stands as it is, with no second set of columns for the shared edits."""
+        figures = self.board.figures
+        (design, *others), measure = figures.groups, figures.measures[figures.measure]
+        if others or not design.shared or measure.kind == "preservation":
+            return False
+        shared, methods = len(design.shared.edits), [own for own in figures.methods.values() if not own.control]
+        whole = all(own.figure(measure, AVERAGE) for own in methods)
+        return whole and shared >= _NEARLY_ALL * (shared + sum(design.shared.left_out.values()))
 
     @cached_property
     def usual(self) -> list[Column]:
@@ -138,7 +155,7 @@ class Part:
         ]
         for column in (column for column in self.columns if column.kind != "share"):
             # Where the methods share only some edits, a category's figure is on those, and no paper's is.
-            whole = not self.family.groups[0].design.shared or (column.kind != "category" and column.key != SHARED)
+            whole = not self._is_shared(column)
             rivals = [line for quote, line in zip(quotes, quoted, strict=True) if quote.alike and column in line]
             for line in () if whole else rivals:
                 line[column] = replace(line[column], tags=(OTHER_EDITS,))
@@ -165,8 +182,7 @@ class Part:
         """Only figures on the same edits compete. The best is tested against each other that editval has rows of."""
         scored = [name for name in own if own[name][column].comparable is not None]
         main = [name for name in scored if name in self.family.groups[0].methods]
-        most = max((own[name][column].n or 0 for name in main), default=0)
-        alike = [name for name in main if own[name][column].n == most]
+        alike = self._on_the_same_edits(main, column)
         for name in set(scored).difference(alike):
             own[name][column] = replace(own[name][column], tags=(OTHER_EDITS,))
         emphasise(column, [own[name] for name in alike] + quoted)
@@ -174,10 +190,31 @@ class Part:
             if not all(self._leads(name, other, column) for other in alike if other != name):
                 own[name][column] = replace(own[name][column], tags=(_CLOSE,))
 
+    def _is_shared(self, column: Column) -> bool:
+        return bool(self.family.groups[0].design.shared) and (column.kind == "category" or column.key == SHARED)
+
+    @cached_property
+    def _sheet(self) -> Sheet:
+        return self.board.sheet(list(self.family.groups[0].methods))
+
+    def _on_the_same_edits(self, names: list[str], column: Column) -> list[str]:
+        """Those that have nearly all the edits that any of them has. Two that lack as many may lack different ones."""
+        group = self.family.groups[0]
+        sheet, lines = self._sheet, [list(group.methods).index(name) for name in names]
+        if self._is_shared(column):
+            sheet = sheet.narrowed(group.design, range(len(group.methods)))
+        scope = Scope((column.key,) if column.kind == "category" else tuple(sheet.columns))
+        if column.kind != "category" and self.family.measures[column.measure].kind != "preservation":
+            scope = next((Scope.of(own) for own in group.design.averages if own.key == column.key), scope)
+        scope = scope._replace(categories=tuple(name for name in scope.categories if name in sheet.columns))
+        if not (names and scope.categories):
+            return []
+        has = ~np.isnan(sheet.read(column.measure).values[lines][:, np.concatenate(sheet.columns_of(scope))])
+        return [name for name, own in zip(names, has, strict=True) if own.sum() >= _NEARLY_ALL * has.any(axis=0).sum()]
+
     def _leads(self, name: str, other: str, column: Column) -> bool:
         """As `editval compare` says of the table's methods."""
-        group = self.family.groups[0]
-        shared = bool(group.design.shared) and (column.kind == "category" or column.key == SHARED)
+        group, shared = self.family.groups[0], self._is_shared(column)
         if (key := f"{column.measure} {shared}") not in self._comparisons:
             self._comparisons[key] = self.board.compare(list(group.methods), column.measure, shared=shared)
         pair = next(pair for pair in self._comparisons[key].pairs if {pair.first, pair.second} == {name, other})
@@ -206,7 +243,10 @@ class Part:
         design = family.groups[0].design
         if design.shared:
             yield design.shared.words
-        if len(design.categories) > 1 and not design.headline.pooled:
+        elif shared := self._nearly_all_shared and figures.groups[0].shared:
+            lacking = counted(sum(shared.left_out.values()), "edit")
+            yield f"A method's figures leave out the edits on which it has no result ({lacking} in all)."
+        if len(design.headline.categories) > 1 and not design.headline.pooled:
             yield f"Averages weigh each {figures.benchmark.grouping.noun} equally."
         if left_out := [figures.benchmark.grouping.title(c) for c in figures.types if c not in figures.judged_types]:
             yield f"The judge does not support {listed(left_out)}."
@@ -216,6 +256,18 @@ class Part:
         if any(len(method.variants) > max(len(method.seeds), 1) for method in methods):
             yield "A method with several settings has their mean."
         yield from (SHARES[column.key] for column in self.columns if column.kind == "share")
+
+
+def _unshared(figures: Summary) -> Summary:
+    """With each method on its own edits."""
+    plain = figures.model_copy(deep=True)
+    for design in plain.groups:
+        design.shared, design.ranked_by = None, AVERAGE
+        design.averages = [average for average in design.averages if average.key != SHARED]
+    for method in plain.methods.values():
+        for own in (method, *method.seeds):
+            own.shared = None
+    return plain
 
 
 def _short_title(measure: Measure) -> str:

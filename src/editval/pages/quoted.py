@@ -68,6 +68,10 @@ def read_quotes(path: Path, boards: Sequence[Board], encoding: str | None = None
     return quotes
 
 
+def quoted_methods(path: Path, encoding: str | None = None) -> list[str]:
+    return [" ".join(row["method"].split()) for row in read_table(path, _ABOUT, encoding=encoding)]
+
+
 def is_called(own: BenchmarkInfo, name: str) -> bool:
     """A list of one's own goes by its file's name."""
     try:

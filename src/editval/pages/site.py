@@ -13,7 +13,7 @@ from editval.pages import charts, exports, latex, provenance, published, thumbna
 from editval.pages.automatic import automatic_leaderboard
 from editval.pages.gallery import gallery_script
 from editval.pages.groups import Quote, judged_by, make_families, title_of
-from editval.pages.human import HumanBoard, human_tables
+from editval.pages.human import NOT_REGROUPED, HumanBoard, human_tables
 from editval.pages.paper import paper_table
 from editval.pages.paper_part import Layout
 from editval.pages.paragraph import methods_paragraph
@@ -44,6 +44,8 @@ class Options(NamedTuple):
     quotes: Sequence[Quote]
     #: That of the table for a paper.
     layout: Layout
+    #: Whether another column of the list has taken the place of the runs' categories.
+    regrouped: bool
 
 
 def write_site(
@@ -55,6 +57,8 @@ def write_site(
     leaderboards = [automatic_leaderboard(family) for family in families]
     automatic = [table for leaderboard in leaderboards for table in leaderboard.tables]
     human = human_tables(human_boards, quoting=any(table.name.startswith("automatic-all") for table in automatic))
+    for table in human if studies and options.regrouped else ():
+        table.notes.append(NOT_REGROUPED)
     tables = _exported(automatic + human, with_study=bool(studies))
     for family in families:
         own = [board for board in boards if any(group.board is board for group in family.groups)]
