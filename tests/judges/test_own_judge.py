@@ -167,6 +167,13 @@ def test_a_function_says_that_it_cannot_see_a_second_picture(project):
     assert (mix.status, mix.reason) == ("unsupported", "this judge looks at one input picture, and the edit has 2")
 
 
+def test_a_damaged_mask_stops_only_a_judge_that_uses_masks(project):
+    Path("mask.png").write_bytes(b"broken")
+    assert score(lambda source, edited, instruction: True).rows[0].applied
+    with pytest.raises(editval.InputError, match=r"column 'mask'.*not an image"):
+        score(Recording("a"))
+
+
 def above(source, edited, instruction, threshold):
     return threshold < 0.5
 

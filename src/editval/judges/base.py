@@ -1,6 +1,6 @@
 """What every judge is: the local one, the 2023 rules, a vision-language model and a user's own."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -102,12 +102,13 @@ class Case:
     def reference(self) -> Image.Image | None:
         return self.workspace.image(self.digests.reference) if self.digests.reference else None
 
-    def opened(self) -> "Case":
+    def opened(self, uses: Collection[Extra]) -> "Case":
         """A copy with its output decoded, so that the pixels go when the copy does.
 
-        An unreadable output raises `UnreadableImageError`. Any other bad picture raises its base, `InputError`.
+        An unreadable output raises `UnreadableImageError`. A bad input or picture in `uses` raises `InputError`.
         """
-        for digest in filter(None, (*self.digests.sources, self.digests.mask, self.digests.reference)):
+        used = (getattr(self.digests, extra, "") for extra in uses)
+        for digest in filter(None, (*self.digests.sources, *used)):
             try:
                 self.workspace.check_source(digest)
             except UnreadableImageError as error:

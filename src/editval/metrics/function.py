@@ -51,7 +51,10 @@ class FunctionMetric:
     def __call__(self, case: Case) -> float | None:
         edit = case.edit
         # Copies, since the next metric is given the same pictures.
-        reference, mask = (image and image.copy() for image in (case.reference, case.mask))
+        reference, mask = (
+            image.copy() if name in self._named and (image := getattr(case, name)) else None
+            for name in ("reference", "mask")
+        )
         sources = [image.copy() for image in case.sources]
         offered = dict(zip(_BY_NAME, (edit.instruction, sources, reference, mask, edit), strict=True))
         named = {parameter: offered[value] for parameter, value in self._named.items()}

@@ -29,7 +29,7 @@ def measure(
         keys = {metric: digest_json([metric.info.name, metric.info.checkpoint, *seen]) for metric in wanted}
         stored = workspace.cache.get("observations", (keys[metric] for metric in wanted if metric.cacheable))
         found = {metric: json.loads(stored[key]) for metric, key in keys.items() if key in stored}
-        if len(found) < len(wanted) and (opened := _opened(case)):
+        if len(found) < len(wanted) and (opened := _opened(case, wanted)):
             for metric in (metric for metric in wanted if metric not in found):
                 found[metric] = metric(opened)
                 new |= {keys[metric]: json.dumps(found[metric]).encode()} if metric.cacheable else {}
@@ -41,8 +41,8 @@ def measure(
     return values
 
 
-def _opened(case: Case) -> Case | None:
+def _opened(case: Case, metrics: Sequence[Metric]) -> Case | None:
     try:
-        return case.opened()
+        return case.opened({extra for metric in metrics for extra in metric.info.uses})
     except UnreadableImageError:
         return None

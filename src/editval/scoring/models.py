@@ -40,6 +40,7 @@ class Models:
         if self.ray is not None:
             from editval.support.ray_pool import ray_pool
 
+            self.used_device = "ray"  # a worker may say more
             with ray_pool(self.ray, partial(_opened, make, self.device, jobs), self.device, jobs) as pool:
                 yield pool
             return

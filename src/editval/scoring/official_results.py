@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -66,7 +67,9 @@ def read_gedit(paths: Sequence[Path], method: str, language: str, listed: Benchm
     rest = (row for file, rows in by_file.items() if "_combined_" in file.name for row in rows)
     if not (rows := own + [row for row in rest if row[0].cells["task_type"] not in covered]):
         other = next(name for code, (_, name) in gedit.LANGUAGES.items() if code != language)
-        raise InputError(f"{first_few([file.name for file in files])}: no row is in this language; is it {other}?")
+        raise InputError(
+            f"{first_few([file.name for file in files])}: no row is in this language; for the other, give {other}"
+        )
     last = {(raw.cells["task_type"], raw.cells["key"]): raw for raw, _ in rows}
     results = OfficialResults(listed or gedit.without_pictures(last.values(), language), files)
     results.version = 1 if "source_image" in rows[0][1] else None
@@ -136,7 +139,7 @@ def _gedit_rows(file: Path) -> Iterable[tuple[RawRow, Row]]:
 
 def _number(cell: str) -> float:
     try:
-        return float(cell.replace(",", "."))
+        return float(unicodedata.normalize("NFKC", cell).replace(",", "."))
     except ValueError:
         return math.nan
 
@@ -150,7 +153,8 @@ def read_imgedit(paths: Sequence[Path], listed: Benchmark) -> OfficialResults:
         advice = ". Means of categories go in a table's --quoted file" * (strays[0] in listed.grouping.categories)
         raise InputError(f"{file}: {listed.name} has no edit with the key {first_few(strays)}{advice}")
     results, otherwise = OfficialResults(listed, [file], decimals=2), []
-    for key, entry in entries.items():
+    for key, stored in entries.items():
+        entry = number if isinstance(stored, str) and math.isfinite(number := _number(stored)) else stored
         results.outcomes[key] = outcome = _imgedit_outcome(entry)
         theirs = _script_mean(entry)
         if theirs is not None:

@@ -78,7 +78,7 @@ def _guarded(judge: Judge, batch: Sequence[Case]) -> dict[Case, Outcome]:
     readable = []
     for case in batch:
         try:
-            readable.append(case.opened())
+            readable.append(case.opened(judge.info.uses))
         except UnreadableImageError as error:
             outcomes[case] = Failure(str(error), "unreadable")
     asked = [case for case in batch if case not in outcomes]
