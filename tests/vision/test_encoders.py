@@ -36,6 +36,18 @@ def test_onednn_layers_give_the_same_numbers():
         torch.testing.assert_close(model(inputs), expected)
 
 
+@pytest.mark.skipif(not encoders._HAS_MKL, reason="needs a torch built with MKL")
+def test_packed_layers_give_the_same_numbers_and_refuse_another_length():
+    torch.manual_seed(0)
+    model, inputs = torch.nn.Sequential(torch.nn.Linear(8, 16), torch.nn.Linear(16, 4)), torch.randn(2, 5, 8)
+    with torch.inference_mode():
+        expected = model(inputs)
+        encoders.pack_weights(model, model, tokens=5)
+        torch.testing.assert_close(model(inputs), expected)
+        with pytest.raises(RuntimeError):
+            model(inputs[:, :4])
+
+
 def test_a_batch_is_halved_until_it_fits():
     def run(batch):
         if len(batch) > 3:

@@ -38,6 +38,7 @@ _INPUTS = {
 _CPU_BATCH = 1
 _ACCELERATOR_BATCH = 32
 _TEXT_BATCH = 32
+_HAS_MKL = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
 
 
 def pixels(model: ModelKey, image: Image.Image) -> Any:
@@ -100,6 +101,30 @@ def use_onednn(model: Any) -> None:
             layer.__class__ = _OneDnnLinear
 
 
+class _PackedLinear(torch.nn.Module):  # type: ignore[misc]
+    """MKL rearranges a layer's weights for every product, a sixth of the work for a small image. This does it once."""
+
+    def __init__(self, layer: Any, tokens: int) -> None:
+        super().__init__()
+        self.packed, self.bias = torch.ops.mkl._mkl_reorder_linear_weight(layer.weight.data, tokens), layer.bias
+        self.shape_only, self.tokens = torch.empty(1).expand(layer.weight.shape), tokens
+
+    def forward(self, batch: Any) -> Any:
+        pictures = batch.unflatten(1, (1, self.tokens))  # raises for another length, which the packing does not fit
+        product = torch.ops.mkl._mkl_linear
+        return torch.cat([product(one, self.packed, self.shape_only, self.bias, self.tokens) for one in pictures])
+
+
+def pack_weights(model: Any, layers: Any, tokens: int) -> None:
+    """In place, for the linear `layers` of a model on the CPU that always see so many `tokens`."""
+    for parent in list(layers.modules()):
+        for name, child in parent.named_children():
+            if type(child) is torch.nn.Linear:
+                setattr(parent, name, _PackedLinear(child, tokens))
+    for weights in model.parameters():  # the checkpoint's file stays in memory while any of them points into it
+        weights.data = weights.data.clone()
+
+
 class Encoders:
     """Loads each tower on first use and keeps it. Threads may share it. Run it under `process.full_precision`."""
 
@@ -126,6 +151,8 @@ class Encoders:
         tower = load(loader, model, use_kernels=False, dtype=torch.float32)
         if self.device.type == "cpu" and onednn_is_faster():
             use_onednn(tower)
+        elif self.device.type == "cpu" and loader is transformers.SiglipVisionModel and _HAS_MKL:
+            pack_weights(tower, tower.encoder, tower.embeddings.num_patches)
         with self._turn:
             return tower.eval().to(self.device)
 
