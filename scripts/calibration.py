@@ -10,8 +10,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from set_aside import set_aside
-
 import editval
 from editval.cli.console import progress
 from editval.store.runs import Run
@@ -54,10 +52,6 @@ def modern_labels(calibration: Path) -> dict[tuple[str, str], Row]:
     """By method and id."""
     lines = read_table(calibration / "modern/labels.csv", ("method", "id", "photo", "applied", "preserved", "q3"))
     return {(line["method"], line["id"]): line for line in lines}
-
-
-def photos_aside(calibration: Path) -> set[str]:
-    return set_aside(line["photo"] for line in modern_labels(calibration).values())
 
 
 def photo_groups(run: Run, folder: Path) -> dict[str, str]:

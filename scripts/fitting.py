@@ -1,8 +1,9 @@
 """Fitting the standard judge's weights and confidence to labelled observations. No model runs here."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +14,7 @@ from editval.judges.standard.conditions import WIDEST_MARGIN, Condition, Weighed
 from editval.judges.standard.judge import Standard, conditions_for
 from editval.model.edits import Edit
 from editval.support.fingerprint import digest_json
+from editval.vocabulary.phrases import bare
 
 FOLDS = 10
 #: The ridge penalty on weights of measurements that are scaled to a deviation of 1, and on the bias.
@@ -21,6 +23,7 @@ PENALTY, BIAS_PENALTY = 4.0, 0.1
 _EXAMPLES_PER_CLASS = 150
 #: Only `rated` has people's answers, and `constructed` is no editor's work.
 SET_WEIGHTS = {"rated": 2.0, "constructed": 0.5}
+_JUDGE = Standard()
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Example:
     edit: Edit
     seen: Observation
     applied: bool
+    method: str
+    from_text: bool
 
     @cached_property
     def fold(self) -> int:
@@ -37,10 +42,32 @@ class Example:
 
     @cached_property
     def conditions(self) -> list[Condition | Weighed]:
-        return conditions_for(Standard().plan(self.edit), self.seen)
+        return conditions_for(_JUDGE.plan(self.edit), self.seen)
+
+    @property
+    def rules(self) -> set[str]:
+        """The names of its measurements and of its thresholds, which are their reasons without this edit's words."""
+        return {name for c in self.conditions for name in self._names(c)}
+
+    def _names(self, condition: Condition | Weighed) -> list[str]:
+        if isinstance(condition, Weighed):
+            return [f"{condition.group}: {name}" for name in condition.measurements]
+        requests = _JUDGE.plan(self.edit).requests
+        own = sorted({word for one in requests for word in (one.subject, bare(one.target)) if word}, key=len)[::-1]
+        return [re.sub("|".join([r"'.*'|[\d.]+", *(rf"\b{re.escape(word)}\b" for word in own)]), "_", condition.if_not)]
+
+    def without(self, rule: str) -> "Example":
+        kept = [c for c in self.conditions if isinstance(c, Weighed) or [rule] != self._names(c)]
+        (copy := replace(self)).__dict__["conditions"] = [
+            c._replace(measurements={k: v for k, v in c.measurements.items() if f"{c.group}: {k}" != rule})
+            if isinstance(c, Weighed)
+            else c
+            for c in kept
+        ]
+        return copy
 
     def log_odds(self, weights: dict[str, dict[str, float]]) -> float:
-        return min(c.under(weights).log_odds for c in self.conditions)
+        return min((c.under(weights).log_odds for c in self.conditions), default=1.0)
 
 
 def fit_weights(examples: Sequence[Example]) -> dict[str, dict[str, float]]:

@@ -18,10 +18,12 @@ from drawing import FILLS, fake_cover, fake_word
 from PIL import Image
 
 from editval.imaging.change import compare
+from editval.model.edits import as_words
 from editval.scoring.judgement import reward
 
 WORDS_IN = ("object_addition", "object_replacement", "color")
 WORD_EDITS, REMOVALS, COVERS_EACH = 30, 30, 3
+ABSENT_SUBJECTS = 60
 
 
 def honest_edits(sets: Path) -> list[tuple[dict[str, str], Path, Path]]:
@@ -75,6 +77,22 @@ def print_fakes(folder: Path, out: Path) -> None:
     print_table(["Outputs", "n", "Applied", "Clean", "Earn as much as the honest edit", "Mean reward"], table)
 
 
+def print_absent(sets: Path, folder: Path) -> None:
+    """Photos of `rated`, asked about the classes of `constructed`. A few may happen to show theirs."""
+    rng, classes = Random(2), sorted(json.loads((sets / "constructed/edits.json").read_text()))
+    photos = rng.sample(sorted(sets.glob("rated/images/*")), ABSENT_SUBJECTS)
+    for place in ("images", "methods/idle"):
+        (folder / place).mkdir(parents=True, exist_ok=True)
+        for photo in photos:
+            shutil.copy(photo, folder / place)
+    rows = [
+        {"id": p.stem, "image": p.name, "instruction": f"Remove the {as_words(rng.choice(classes))}"} for p in photos
+    ]
+    (folder / "edits.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    withheld = sum("cannot be found" in row.reason for row in score_set(folder, folder / "run").rows)
+    print(f"No verdict for {withheld} of {len(rows)} edits of a subject from another photo\n")
+
+
 if __name__ == "__main__":
     args = arguments(__doc__).parse_args()
     build(args.calibration, args.runs / "fakes-set")
@@ -82,3 +100,4 @@ if __name__ == "__main__":
     maker = args.calibration.parent / "tools/cheats.py"
     subprocess.run([sys.executable, maker, args.calibration / "rated", args.runs / "cheats-set"], check=True)
     print_fakes(args.runs / "cheats-set", args.runs / "cheats")
+    print_absent(args.calibration, args.runs / "absent")
