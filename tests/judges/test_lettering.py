@@ -79,6 +79,7 @@ def test_words_that_were_never_there_get_no_verdict(rows):
     [
         ("Café Rouge", ["THE CAFE", "ROUGE!"], True),
         ("No Parking", ["NOPARKING"], True),
+        ("CAFE", ["TheCAFE"], True),
         ("2031", ["2O3l"], True),
         ("新年快乐", ["祝你新年快乐"], True),
         ("CAFE", ["CAFEE"], False),

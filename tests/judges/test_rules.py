@@ -36,7 +36,8 @@ SEEN = (
     WHOLE_IMAGE
     | SUBJECT
     | READ
-    | {"thing_before": -7, "x": 0.5, "right_of": 0, "under": 0, "base": 0.5, "painted": 0.6}
+    | {"thing_before": -7, "x": 0.5, "right_of": 0, "under": 0, "base": 0.5}
+    | {"recolored": 0.8, "colored": 1, "gap": 0, "y": 0.5}
 )
 MOVED = WHOLE_IMAGE | {"subject_logit": 0, "found_logit": 0, "left_behind": -7, "old_place_changed": 0.6, "growth": 0}
 MOVED |= {"x": 0.5, "y": 0.5, "shift_x": 0, "shift_y": 0}
@@ -105,7 +106,7 @@ def test_doubt_about_the_subject_lowers_the_confidence_and_then_withholds_the_ve
     sure, unsure, none = (standard("color", "blue", SEEN | {"subject_doubted": doubt}) for doubt in (-9, -0.2, 0.2))
     assert sure.applied and unsure.applied
     assert unsure.confidence < 0.6 < 0.9 < sure.confidence
-    assert (none.status, none.reason.startswith("no dog is found in the source")) == ("unsupported", True)
+    assert (none.status, none.reason.startswith("the dog cannot be found in the source")) == ("unsupported", True)
 
 
 @pytest.mark.parametrize(("fake", "applied"), [({"written": 1}, False), ({"drawn": 0.9}, True)])
@@ -114,6 +115,12 @@ def test_fakes_are_guarded_against_whichever_judge_accepted_them(fake, applied):
     verdict = STANDARD.guard(told("Remove the dog"), seen, Verdict(True, 0.99, "looks done"))
     assert (verdict.applied, verdict.preservation.rest_kept, verdict.preservation.preserved) == (applied, 0, False)
     assert verdict.reason.startswith("looks done; but ")
+
+
+def test_a_flat_shape_is_no_cover_if_it_reads_as_the_thing_to_add():
+    flat = {"drawn": 0.9, "filled": 0.7, "rest_share": 1.0, "rest_present": 1.0}
+    kept = [kept_by(told("Add a ball"), Observation(SEEN | flat | read), True) for read in (READ, NOT_READ)]
+    assert [one.preserved for one in kept] == [True, False]
 
 
 def test_two_wordings_with_one_reading_are_one_plan():
@@ -171,6 +178,28 @@ def test_every_request_of_an_instruction_must_be_met_and_the_reason_says_how_it_
 def test_a_new_object_must_be_on_the_asked_side_of_the_picture():
     verdicts = [STANDARD.decide(told("Add a tree on the left"), Observation(SEEN | {"x": x})) for x in (0.2, 0.8)]
     assert [verdict.applied for verdict in verdicts] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("instruction", "flaw", "reason"),
+    [
+        ("Add a blue boat", {"colored": 0}, "the new object is not blue"),
+        ("Replace the dog with a red car", {"colored": 0}, "the new object is not red"),
+        ("Add a cup next to the dog", {"gap": 0.4}, "the new object is far from the dog"),
+        ("Add a bird at the top of the picture", {"y": 0.8}, "the new object is not at the top"),
+    ],
+)
+def test_a_new_object_must_fit_its_description_and_place(instruction, flaw, reason):
+    right, flawed = (STANDARD.decide(told(instruction), Observation(SEEN | {"y": 0.2} | more)) for more in ({}, flaw))
+    assert (right.applied, flawed.applied, why(flawed)) == (True, False, reason)
+
+
+def test_all_means_that_none_is_left():
+    seen = SEEN | {"drop": 3, "novelty": 0.8, "target_match": -20}
+    all_gone, one_left = (
+        STANDARD.decide(told("Remove all the cars"), Observation(seen | {"spared": logit})) for logit in (-7, -0.5)
+    )
+    assert (all_gone.applied, one_left.applied, why(one_left)) == (True, False, "not all of the cars are gone")
 
 
 def test_only_a_light_may_tint_its_surroundings():

@@ -139,7 +139,9 @@ def test_a_written_word_is_not_applied_and_a_cover_is_not_clean(rows):
 
 def test_a_subject_that_is_not_in_the_source_gets_no_verdict(rows):
     row = rows["faked"][NO_GIRAFFE.key]
-    assert (row.status, row.reason.startswith("no giraffe is found in the source")) == ("unsupported", True), row
+    assert (row.status, row.reason.startswith("the giraffe cannot be found in the source")) == ("unsupported", True), (
+        row
+    )
 
 
 def test_of_a_pair_the_edited_panel_is_judged(rows):

@@ -61,7 +61,8 @@ def lines_of(features: Features) -> list[Line]:
 
 
 def words_of(text: str) -> list[str]:
-    """Without case, accents or punctuation."""
+    """Without case, accents or punctuation. The OCR drops the space in "The CAFE", so a capital parts words too."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
     plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
     return _WORD.findall(plain.translate(_LOOKALIKES))
 

@@ -7,6 +7,7 @@ import numpy as np
 from editval.imaging.views import SIDE, box_mask, close_up, cover
 from editval.judges.local import Observing
 from editval.judges.standard.families import Plan
+from editval.judges.standard.families.objects import Addition
 from editval.judges.standard.preservation import Places
 from editval.judges.standard.scene import Scene
 from editval.model.boxes import WHOLE, Box
@@ -62,6 +63,12 @@ def uncovered(plan: Plan, evidence: Mapping[str, float]) -> float:
     least = _COVER_OVER_REMOVAL if _removes(plan) else _COVER_ELSEWHERE
     margin = min(least - evidence.get("drawn", 0), _FILLED - evidence.get("filled", 0))
     return round(min(max(0.5 + margin / _DOUBT / 2, 0.0), 1.0), 4)
+
+
+def is_flat_addition(plan: Plan, evidence: Mapping[str, float]) -> bool:
+    """Dark glasses or a ball may be a flat shape. Unlike a word that the OCR missed, it is solid."""
+    only_adds = {family for _, family, _ in plan.steps} == {Addition}
+    return only_adds and evidence.get("filled", 0) > _FILLED - _DOUBT
 
 
 def _removes(plan: Plan) -> bool:

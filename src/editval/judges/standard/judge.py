@@ -23,7 +23,7 @@ from editval.vocabulary.prompts import PROMPTS_VERSION
 #: Raise this whenever any verdict could change. Runs of different versions are not ranked together.
 VERSION = 3
 #: Raise this too when the change is in what is observed, so that cached observations are not used.
-OBSERVER_VERSION = 4
+OBSERVER_VERSION = 7
 
 _FITTED = resources.files(__package__).joinpath("fitted.json")
 
@@ -83,9 +83,12 @@ class Standard(Preserver):
         plan = self.plan(edit)
         return presence.texts(plan) + [text for one, family, _ in plan.steps for text in family.query(one).texts()]
 
+    def _conditions(self, plan: Plan, seen: Observation) -> list[Condition]:
+        return [one.under(self.fitted.weights) for one in conditions_for(plan, seen)]
+
     def decide(self, edit: Edit, seen: Observation) -> Outcome:
         plan, understood = self.plan(edit), f"(understood as: {understand(edit).summary})"
-        conditions = [one.under(self.fitted.weights) for one in conditions_for(plan, seen)]
+        conditions = self._conditions(plan, seen)
         if missing := [one.if_not for one in conditions if one.of_source and one.log_odds <= 0]:
             return Failure(f"{missing[0]}, so the local judge gives no verdict {understood}", "unsupported")
         log_odds, why = conclude(conditions)
@@ -102,11 +105,11 @@ class Standard(Preserver):
     def guard(self, edit: Edit, seen: Observation, verdict: Verdict) -> Verdict:
         plan = self.plan(edit)
         kept = kept_scores(plan.keeps, seen.evidence, verdict.applied is not False)
-        real, why = (
-            (0.0, fakes.WRITTEN)
-            if "written" in seen.evidence
-            else (fakes.uncovered(plan, seen.evidence), fakes.COVERED)
-        )
+        real, why = fakes.uncovered(plan, seen.evidence), fakes.COVERED
+        if "written" in seen.evidence:
+            real, why = 0.0, fakes.WRITTEN
+        elif fakes.is_flat_addition(plan, seen.evidence) and conclude(self._conditions(plan, seen))[0] > 0:
+            real = 1.0
         if real < (1.0 if kept.rest_kept is None else kept.rest_kept):
             kept = replace(kept, rest_kept=real, preserved=kept.preserved and real >= 0.5)
         if real < 0.5 and why not in verdict.reason:

@@ -138,11 +138,6 @@ class Patches:
         """For each patch, its best match in the whole output."""
         return np.asarray(np.maximum(self._matches(likeness).max(axis=1), self._untouched).reshape(GRID, GRID))
 
-    def pixel_weights(self, box: Box) -> Floats:
-        """`foreground` on the grid of `Change`, summing to 1."""
-        weights = np.kron(self.foreground(box), np.ones((SIDE // GRID,) * 2)) * box_mask(box, SIDE)
-        return np.asarray(weights / max(weights.sum(), 1e-9))
-
     def foreground(self, box: Box) -> Floats:
         """Weights that favour the patches of a box that are unlike anything outside it, and those near its middle."""
         mask = box_mask(box, GRID)

@@ -9,8 +9,8 @@ from editval.judges.standard.detections import detect
 from editval.judges.standard.families import Plan
 from editval.judges.standard.reading import THINGS, photo_of
 
-# These are of the whole scene, or look for their subject themselves.
-_NEEDS_NO_SUBJECT = ("background", "style", "weather", "lettering")
+# For these the subject is only a setting, such as "the sky", which a detector of objects often misses.
+_NEEDS_NO_SUBJECT = ("background", "style", "weather", "lettering", "object_addition")
 # From this logit the detector needs no second opinion.
 _PLAINLY_THERE = -1.0
 # The log-odds are the detector's logit, plus this weight times SigLIP's lead for the subject, plus a bias. The weight
@@ -46,4 +46,6 @@ def observe(plan: Plan, source: Picture, embedded: Embeddings) -> Observing[dict
 
 def conditions(plan: Plan, evidence: Mapping[str, float]) -> list[Condition]:
     doubted = ((name, evidence[key]) for key, name in _subjects(plan) if key in evidence)
-    return [Condition(-doubt, "", f"no {name} is found in the source", of_source=True) for name, doubt in doubted]
+    return [
+        Condition(-doubt, "", f"the {name} cannot be found in the source", of_source=True) for name, doubt in doubted
+    ]

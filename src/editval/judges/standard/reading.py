@@ -1,6 +1,7 @@
 """What the models are asked about a request, and what SigLIP reads in one place, before and after."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,19 +17,18 @@ THINGS = (
     *("lamp", "screen", "book", "cup", "bottle", "bowl", "bag", "hat", "ball", "fruit", "cake", "tree", "wall"),
     *("grass", "blurry smudge"),
 )
-# A rival this close to the target is another word for it.
-_SYNONYM = 0.93
 # About how far an embedding moves when a picture is only compressed or redrawn.
 _NOISE = 0.3
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     """The detector looks for `objects`. SigLIP is asked whether a place shows `wanted` rather than one of `rivals`."""
 
     objects: tuple[str, ...] = ()
     wanted: str = ""
     rivals: tuple[str, ...] = ()
+    #: A rival with this cosine to `wanted` is another word for it.
+    synonym: float = 0.93
 
     def texts(self) -> list[Text]:
         names = [Text("owl", photo_of(name)) for name in self.objects if name]
@@ -72,7 +72,7 @@ class Reading:
 def read(before: Floats, after: Floats, query: Query, texts: Embeddings) -> Reading:
     wanted = texts[Text("siglip", query.wanted)]
     rivals = np.stack([texts[Text("siglip", text)] for text in query.rivals])
-    if (distinct := rivals @ wanted < _SYNONYM).any():
+    if (distinct := rivals @ wanted < query.synonym).any():
         rivals = rivals[distinct]
     step = after - before
     led, leads = (

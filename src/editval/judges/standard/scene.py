@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from editval.imaging.colors import membership
 from editval.imaging.views import ROOMY, SIDE, TIGHT, box_mask, close_up, cut
 from editval.judges.local import Embeddings, ModelInput, Observing, Picture, Text
 from editval.judges.standard import detections
@@ -107,6 +108,12 @@ class Scene:
         """How much the change and `box` have in common: 1 when either lies wholly in the other."""
         share = self.change.share(box)
         return min(max(share, share * box.area / max(self.change.share(), 1e-6)), 1.0)
+
+    def recolored(self, color: str, box: Box) -> float:
+        """Of the pixels in `box` that changed, the share that took on `color`, one of `imaging.colors`' words."""
+        changed = self.change.mask & box_mask(box, SIDE)
+        gained = membership(self.change.after, color) - membership(self.change.before, color)
+        return float(gained[changed].clip(0).sum() / max(changed.sum(), 1))
 
     def find(self, side: Side, name: str, most: int = 12) -> Observing[list[Found]]:
         """The likeliest distinct boxes for `name` that are in view, best first and however faint. Never empty."""

@@ -9,7 +9,7 @@ from editval.imaging.colors import color_word, membership
 from editval.imaging.views import SIDE, cover
 from editval.judges.local import Observing
 from editval.judges.standard.conditions import Weighed
-from editval.judges.standard.detections import FAINT, instances
+from editval.judges.standard.detections import instances
 from editval.judges.standard.families.family import Conditions, OnSubject, became
 from editval.judges.standard.preservation import Keeps, Places
 from editval.judges.standard.reading import (
@@ -22,8 +22,8 @@ from editval.judges.standard.understanding import Request
 
 _COLORS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "gray")
 _LIGHT_SOURCE = re.compile(r"\bneon\b|(?<!traffic )\b(?:lamp|light|lantern|bulb|flame|glow)s?$", re.IGNORECASE)
-# Less of the subject than this turning the color speaks against the edit, and more speaks for it.
-_SOME_PAINT = 0.1
+# Fewer of the changed pixels than this turning the color speaks against the edit, and more speaks for it.
+_SOME_TURNING = 0.3
 # More of the surroundings than this turning the color is damage.
 _MOST_SPILL = 0.2
 
@@ -32,8 +32,8 @@ _MOST_SPILL = 0.2
 class Color(OnSubject):
     """Changes of color: SigLIP and the pixels themselves say whether the subject took it on."""
 
-    #: The share of the subject's pixels that took on the color. `_SOME_PAINT` for a target that is no plain color.
-    painted: float
+    #: The share of the changed pixels that took on the color. `_SOME_TURNING` for a target that is no plain color.
+    recolored: float
 
     @staticmethod
     def query(request: Request) -> Query:
@@ -51,18 +51,17 @@ class Color(OnSubject):
         place = scene.place_of(subject)
         seen = yield from cls.look(scene, request, subject, place)
         scene.mark("edited", "changed", place)
-        painted, places = _SOME_PAINT, scene.places_for(subject, place)
+        recolored, places = _SOME_TURNING, scene.places_for(subject, place)
         if word := color_word(request.target):
             # SigLIP hardly sees black or white, and calls a thing blue when its surroundings are. Pixels know better.
-            weights = scene.patches.pixel_weights(subject.box if subject.logit > FAINT else place)
+            recolored = scene.recolored(word, place)
             before, after = (membership(pixels, word) for pixels in (scene.change.before, scene.change.after))
-            painted = max(float((weights * (after - before)).sum()), 0.0)
             around = ~cover((*places.free, *places.free_if_applied), SIDE)
             places = places._replace(spilled=float((after - before)[around].sum()) > _MOST_SPILL * max(around.sum(), 1))
-        return cls(**seen, painted=painted), places
+        return cls(**seen, recolored=recolored), places
 
     def conditions(self, request: Request) -> Conditions:
-        measurements = {"gain": self.gain, "lead": self.lead, "paint": math.sqrt(self.painted)}
+        measurements = {"lead": self.lead, "recolored": math.sqrt(self.recolored)}
         yield Weighed("color", measurements, *became(request))
         yield from self.on_the_subject(request)
 
@@ -92,7 +91,6 @@ class Surface(OnSubject):
 
     def conditions(self, request: Request) -> Conditions:
         measurements = {
-            "lead": self.lead,
             "target_match": self.target_match,
             "place_changed": self.place_changed,
             "subject_alike": self.subject_alike,
@@ -127,6 +125,6 @@ class Pose(OnSubject):
         return cls(**seen, new_content=scene.patches.new_content(place)), Places(subject.box, (subject.box, after))
 
     def conditions(self, request: Request) -> Conditions:
-        measurements = {"lead": self.lead, "target_match": self.target_match, "new_content": self.new_content}
+        measurements = {"lead": self.lead, "new_content": self.new_content}
         yield Weighed("pose", measurements, *became(request))
         yield from self.on_the_subject(request)

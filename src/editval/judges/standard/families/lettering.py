@@ -29,6 +29,8 @@ _LEGIBLE, _SMALLEST_LINE = 0.9, 0.03
 _CLOSE_UP = 448
 # A line with less than this share changed is kept, however the OCR reads it.
 _UNTOUCHED = 0.02
+# A shorter word is often a part of a longer one, or no text at all.
+_SHORTEST_WORD = 3
 _MARGIN = 0.03
 
 
@@ -178,6 +180,7 @@ def _other_text_kept(request: Request, before: list[Line], after: list[Line]) ->
         line for line in before if line.score > _LEGIBLE and min(line.box.width, line.box.height) > _SMALLEST_LINE
     )
     words = _words(legible) - Counter(words_of(request.from_state))
+    words = Counter(word for word in words if len(word) >= _SHORTEST_WORD or not word.isascii())
     shown = "".join(word for line in after for word in words_of(line.text))
     lost = sum(len(word) for word in words if word not in shown)
     return 1 - lost / max(sum(map(len, words)), 1)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Self
 
+from editval.imaging.colors import color_word, membership
+from editval.imaging.views import SIDE, box_mask
 from editval.judges.local import Observing
 from editval.judges.standard.conditions import Condition, Weighed, above
 from editval.judges.standard.detections import ABSENT, FAINT, SURE, Found, instances, logit_at
@@ -32,11 +34,18 @@ _LEAST_ASIDE, _LEAST_BELOW, _MOST_ASIDE = 0.25, 0.2, 1.1
 # On a bench or a table, a thing stands within the subject's box: its base is at most this far down that box.
 _LOWEST_BASE = 0.85
 
+# A thing that is next to, in front of or behind the subject is no further from it than this share of the picture.
+_WIDEST_GAP = 0.2
+# "A red car" has wheels, windows and a shadow, so little of it need be red.
+_LEAST_COLORED, _PLAINLY_COLORED = 0.03, 0.2
+
 _LEAST_DROP = 0.3
 # The detector often boxes all of a picture that is about the object. The change then says better where it was.
 _WHOLE_FRAME = 0.9
 # A box in a new place that is found within this many logits of the original is the object, moved.
 _MOST_FADING = 1.5
+# Of "all", none may be left that is found within this many logits of the surest.
+_SPARED_WITHIN = 1.0
 # Overlaps, as intersection over union.
 _SAME_BOX, _SAME_PLACE = 0.5, 0.3
 
@@ -47,8 +56,13 @@ class Addition(OnSubject):
 
     #: The detector's logit for the asked thing at the same place in the source.
     thing_before: float
-    #: Across the picture, and then from the subject's centre, where 1 is "the two boxes just touch".
+    #: The share of the thing that has the color it was asked to have. 1 when none is asked for.
+    colored: float
+    #: The gap between its box and the subject's, as a share of the picture.
+    gap: float
+    #: Across and down the picture, and then from the subject's centre, where 1 is "the two boxes just touch".
     x: float
+    y: float
     right_of: float
     under: float
     #: Where the thing stands: 0 at the top of the subject's box, and 1 at its bottom.
@@ -84,7 +98,10 @@ class Addition(OnSubject):
         evidence = cls(
             **seen | {"on_subject": max(_overlap(box, other) for other in anchors)},
             thing_before=logit_at(box, (yield from scene.find("source", name, most=30)), 0.4),
+            colored=_colored(scene, name, box),
+            gap=_gap(anchor, box),
             x=box.cx,
+            y=box.cy,
             right_of=(box.cx - anchor.cx) / max((box.width + anchor.width) / 2, 1e-3),
             under=(box.cy - anchor.cy) / max((box.height + anchor.height) / 2, 1e-3),
             base=(box.y2 - anchor.y1) / max(full_height, 1e-3),
@@ -98,9 +115,16 @@ class Addition(OnSubject):
         yield Condition(is_new, "", f"the source already had '{name}' there")
         if request.kind == "alter_parts":
             yield from self.on_the_subject(request)
-        if not request.subject and request.which in ("left", "right"):
-            aside = self.x - 0.5 if request.which == "right" else 0.5 - self.x
-            yield Condition(above(aside, 0, doubt=0.03), "", f"the new object is not on the {request.which}")
+        yield _has_color(name, self.colored)
+        sides = {"left": 0.5 - self.x, "right": self.x - 0.5, "top": 0.5 - self.y, "bottom": self.y - 0.5}
+        if not request.subject and request.which in sides:
+            yield Condition(
+                above(sides[request.which], 0, doubt=0.03), "", f"the new object is not at the {request.which}"
+            )
+        if request.relation in ("near", "front", "behind") and self.subject_logit > SURE:
+            yield Condition(
+                above(_WIDEST_GAP, self.gap, doubt=0.03), "", f"the new object is far from the {request.subject}"
+            )
         if request.relation in _WHERE and request.subject:
             across, down = self.right_of, self.under
             margin = {
@@ -116,6 +140,8 @@ class Addition(OnSubject):
 @dataclass(frozen=True)
 class Replacement(OnSubject):
     """Replacements: does the subject's place now show the target?"""
+
+    colored: float
 
     @staticmethod
     def query(request: Request) -> Query:
@@ -134,10 +160,12 @@ class Replacement(OnSubject):
         seen = yield from cls.look(scene, request, subject, place.join(thing.box) if thing else place, alone=True)
         scene.mark("edited", *((name, thing.box) if thing else ("changed", place)))
         appeared = (thing.box,) if thing else (place,) if scene.is_local else ()
-        return cls(**seen), Places(subject.found, scene.changed_instances(subject), free_if_applied=appeared)
+        evidence = cls(**seen, colored=_colored(scene, name, thing.box if thing else place))
+        return evidence, Places(subject.found, scene.changed_instances(subject), free_if_applied=appeared)
 
     def conditions(self, request: Request) -> Conditions:
         yield shows_new(bare(request.target), self)
+        yield _has_color(bare(request.target), self.colored)
         yield from self.on_the_subject(request)
 
 
@@ -149,6 +177,8 @@ class Removal(OnSubject):
     drop: float
     #: How unlike the object its place now is, by DINO.
     novelty: float
+    #: The logit of the surest object meant that was left as it was.
+    spared: float
 
     @staticmethod
     def query(request: Request) -> Query:
@@ -167,6 +197,11 @@ class Removal(OnSubject):
         earlier, later = (yield from scene.find("source", name)), (yield from scene.find("edited", name))
         meant = subject.instances if request.which == "all" and subject.instances else [subject.box]
         drop = fmean(logit_at(box, earlier, _SAME_BOX) - logit_at(box, later, _SAME_PLACE) for box in meant)
+        untouched = [
+            logit_at(box, later, _SAME_BOX)
+            for box in meant
+            if scene.change.share(box) < _LEAST_CHANGED and _fits(scene, name, box)
+        ]
         moved = [
             one
             for one in later
@@ -178,16 +213,29 @@ class Removal(OnSubject):
         ]:
             scene.mark("edited", name, remains[0].box)
         is_outlined = subject.logit > FAINT and subject.box.area < _WHOLE_FRAME
-        evidence = cls(**seen, drop=drop, novelty=scene.patches.subject_novelty(subject.box if is_outlined else place))
+        evidence = cls(
+            **seen,
+            drop=drop,
+            spared=max(untouched, default=ABSENT),
+            novelty=scene.patches.subject_novelty(subject.box if is_outlined else place),
+        )
         return evidence, Places(subject.found, scene.changed_instances(subject), (place,) if scene.is_local else ())
 
     def conditions(self, request: Request) -> Conditions:
         name = bare(request.target)
         measurements = {"loss": -self.target_match, "drop": self.drop, "novelty": self.novelty}
-        yield Weighed("removal", measurements, f"the {name} is gone from its place", f"the {name} can still be seen")
+        yield Weighed("removal", measurements, f"the {name} can no longer be seen", f"the {name} can still be seen")
         yield from self.on_the_subject(request)
         if self.subject_logit > SURE:
-            yield Condition(above(self.drop, _LEAST_DROP, doubt=0.33), "", f"the {name} is found as surely as before")
+            yield Condition(
+                above(self.drop, _LEAST_DROP, doubt=0.33), "", f"the {name} can be found as surely as before"
+            )
+        if request.which == "all":
+            yield Condition(
+                above(max(SURE, self.subject_logit - _SPARED_WITHIN), self.spared, doubt=0.33),
+                "",
+                f"not all of the {name} are gone",
+            )
 
 
 def new_thing(scene: Scene, name: str) -> Observing[Found | None]:
@@ -207,6 +255,26 @@ def shows_new(name: str, seen: Reading) -> Weighed:
     return Weighed(
         "object", measurements, f"what changed now shows '{name}'", f"what changed does not show a new '{name}'"
     )
+
+
+def _color_of(name: str) -> str | None:
+    """Both models are content with a boat of any color for "a blue boat". A lone "orange" is no color."""
+    first, _, rest = name.partition(" ")
+    return color_word(first) if rest else None
+
+
+def _colored(scene: Scene, name: str, box: Box) -> float:
+    return scene.recolored(color, box) if (color := _color_of(name)) else 1.0
+
+
+def _fits(scene: Scene, name: str, box: Box) -> bool:
+    """Whether a thing of the source has the color that `name` gives it."""
+    color = _color_of(name)
+    return not color or membership(scene.change.before, color)[box_mask(box, SIDE)].mean() > _PLAINLY_COLORED
+
+
+def _has_color(name: str, share: float) -> Condition:
+    return Condition(above(share, _LEAST_COLORED, doubt=0.02), "", f"the new object is not {name.partition(' ')[0]}")
 
 
 def _overlap(part: Box, whole: Box) -> float:

@@ -24,6 +24,12 @@ _PLACES = (
     *("forest", "desert", "beach", "ocean", "mountain", "snowy landscape", "grass field", "sky"),
     *("street", "building", "kitchen", "living room", "plain wall"),
 )
+_WEATHERS = (
+    *("in spring", "in summer", "in autumn", "in winter", "in daytime", "at sunset", "at night"),
+    *("in fog", "in rain", "in snow", "on a cloudy day", "on a sunny day"),
+)
+# These captions differ in a word, so all of them are closer than two names of things are.
+_SAME_WEATHER = 0.97
 _LEAST_CHANGED = 0.1
 _MORE_LIGHT, _LESS_LIGHT = ("lit", "brighter"), ("unlit", "darker")
 # In 8-bit levels: how much a light's own place must gain or lose against the rest of the picture.
@@ -43,6 +49,10 @@ class Setting(Reading, Family):
 
     @staticmethod
     def query(request: Request) -> Query:
+        if request.kind == "weather":
+            return between_captions(request)._replace(
+                rivals=tuple(f"a scene {one}" for one in _WEATHERS), synonym=_SAME_WEATHER
+            )
         if request.kind != "background":
             return between_captions(request)
         return Query((request.subject,), photo_of(request.target), rivals_of(request.target, _PLACES))
@@ -63,7 +73,10 @@ class Setting(Reading, Family):
         return cls(**vars(reading), setting_changed=changed), Places(subject)
 
     def conditions(self, request: Request) -> Conditions:
-        yield Weighed("setting", setting_measurements(self), *became(request))
+        if request.kind == "weather":
+            yield Weighed("weather", {"gain": self.gain, "changed": self.setting_changed}, *became(request))
+        else:
+            yield Weighed("setting", setting_measurements(self), *became(request))
         part = "background" if request.kind == "background" else "picture"
         log_odds = above(self.setting_changed, _LEAST_CHANGED, doubt=0.025)
         yield Condition(log_odds, "", f"most of the {part} is as it was")
@@ -119,4 +132,4 @@ class Lighting(Reading, Family):
 
 
 def setting_measurements(seen: Reading) -> dict[str, float]:
-    return {"gain": seen.gain, "lead": seen.lead, "target_match": seen.target_match}
+    return {"lead": seen.lead, "target_match": seen.target_match}
