@@ -18,6 +18,7 @@ from made_up_runs import (
     with_metrics,
 )
 
+from editval import report
 from editval.model.human import Exclusion, RatedItem, StudyRatings
 from editval.model.records import Imported
 from editval.model.variants import name_of
@@ -107,6 +108,19 @@ def test_pictures_are_told_apart_by_content_and_a_judge_that_uses_them_sets_runs
         run.run.manifest.protocol = STANDARD.model_copy(update={"uses": ["reference"]})
     first, second = make_boards(runs)
     assert (names([first]), why_apart(first, second)) == (["a", "renamed"], "the reference of 1 edit (e0-0)")
+
+
+def test_a_mask_that_nothing_used_need_not_be_stored(tmp_path):
+    run = with_extras("a", mask="gone").run
+    del run.manifest.benchmark.photos["gone"]
+    assert "Mask" not in report(run, tmp_path).with_name("gallery.js").read_text()
+
+
+def test_two_benchmarks_with_equal_edits_are_ranked_apart():
+    runs = [result(name, outputs(name, name)) for name in ("EN", "CN")]
+    for run in runs:
+        run.run.manifest.benchmark.title = run.run.path.name
+    assert why_apart(*make_boards(runs)) == "the benchmark (EN, against CN)"
 
 
 def test_what_an_older_run_did_not_record_is_assumed_and_said():

@@ -33,7 +33,7 @@ class _Card:
         """One that differs from an earlier run's is named after its own."""
         names = {f"Picture {number}": name for number, name in enumerate(record.more_images, start=2)}
         for kind, name in (names | {"Mask": record.mask, "Reference": record.reference}).items():
-            if name:
+            if name in result.run.manifest.benchmark.photos:  # an unused mask or reference may be missing
                 title = f"{kind} in {run_name(result)}" if kind in self.further.values() else kind
                 self.further.setdefault((kind, result.run.manifest.benchmark.photos[name].sha256), title)
 

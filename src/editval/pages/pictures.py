@@ -27,9 +27,9 @@ class Pictures:
         for board in boards:
             for result in board.results:
                 listed = result.run.manifest.benchmark
-                self._masks.update(listed.photos[edit.mask].sha256 for edit in listed.edits if edit.mask)
+                self._masks.update(listed.photos[e.mask].sha256 for e in listed.edits if e.mask in listed.photos)
                 shown = (name for e in listed.edits for name in (e.image_id, *e.more_images, e.mask, e.reference))
-                for photo in (listed.photos[name] for name in dict.fromkeys(shown) if name):
+                for photo in (listed.photos[name] for name in dict.fromkeys(shown) if name in listed.photos):
                     if photo.path:
                         self._places[photo.sha256].append((result.run.path, *split_path(photo.path)))
             for entry in board.entries:

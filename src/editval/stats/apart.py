@@ -16,7 +16,9 @@ def differences(first: Manifest, second: Manifest) -> list[str]:
     """Each as "the edit list (a, against b)"."""
     a, b, imported = first.benchmark, second.benchmark, is_imported(first) or is_imported(second)
     found = []
-    if (a.sha256, a.total_edits) != (b.sha256, b.total_edits) and not (imported and _one_benchmark(a, b)):
+    if a.title and b.title and a.title != b.title:
+        found.append(f"the benchmark ({a.title}, against {b.title})")
+    elif (a.sha256, a.total_edits) != (b.sha256, b.total_edits) and not (imported and _one_benchmark(a, b)):
         named = [f"{listed.name} with {listed.total_edits} edits and digest {listed.sha256[:8]}" for listed in (a, b)]
         found.append(f"the edit list ({named[0]}, against {named[1]})")
     inputs = dict.fromkeys(name for edit in a.edits for name in (edit.image_id, *edit.more_images) if name in b.photos)
@@ -39,7 +41,7 @@ def unlike_extras(first: Manifest, second: Manifest, uses: Iterable[str]) -> Ite
 
     def content(edit: EditRecord, extra: str, listed: BenchmarkInfo) -> str:
         value: str = getattr(edit, extra)
-        return listed.photos[value].sha256 if value and extra in ("mask", "reference") else value
+        return listed.photos[value].sha256 if extra in ("mask", "reference") and value in listed.photos else value
 
     for extra in dict.fromkeys(uses) if has_extras(first) and has_extras(second) else ():
         a, b = ({e.id: content(e, extra, m.benchmark) for e in m.benchmark.edits} for m in (first, second))
