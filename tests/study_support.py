@@ -32,6 +32,19 @@ RIGHT |= {"ruined_left": (2,), "ruined_right": (0,)}
 EDITORS = ("painter", "smudger", "idler")
 METHODS = ("painter", "smudger")
 BROWSER_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+#: The first line saves two processes for every window, which is a third of a test's time. The flag replaces
+#: Playwright's own, so the rest repeats what that turns off: calls to the outside, and what makes pages flaky.
+_FEATURES_OFF = """
+    SpareRendererForSitePerProcess WebUIOmniboxPopup WebUIOmniboxAimPopup InitialWebUI WebUIReloadButton
+    AimEnabled LensOverlay MediaRouter NetworkTimeServiceQuerying OptimizationHints PreconnectToSearch Translate
+    AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose
+    HttpsFirstBalancedModeAutoEnable HttpsUpgrades PaintHolding ThirdPartyStoragePartitioning
+"""
+BROWSER_FLAGS += [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    f"--disable-features={','.join(_FEATURES_OFF.split())}",
+]
 
 
 def make_benchmark(folder, targets=None, photos=2, methods=METHODS):

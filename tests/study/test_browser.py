@@ -80,7 +80,8 @@ def press(page, *keys):
 
 
 def by_keys(page, answers):
-    press(page, *(str(answer + 1) for answer in answers), "Enter")
+    page.keyboard.type("".join(str(answer + 1) for answer in answers) + "\n")
+    settled(page)
 
 
 def by_touch(page, answers):
@@ -107,14 +108,20 @@ PAPER = {
 }
 
 
+_SHOWN = """() => document.getElementById("ev-task").checkVisibility() && {
+    address: document.getElementById("ev-edited").src,
+    prompt: document.getElementById("ev-prompt").textContent,
+}"""
+
+
 def test_raters_finish_a_study_and_the_report_shows_the_score_on_paper(tmp_path, new_page):
     make_study(tmp_path, {"object_addition": ["ball"], "size": ["small"]})
     study = tmp_path / "study"
 
     def work(page, answer, careful=None):
-        while page.is_visible("#ev-task"):
-            task = site_task(pool, page.url + page.get_attribute("#ev-edited", "src"))
-            assert page.text_content("#ev-prompt") == task.prompt
+        while shown := page.evaluate(_SHOWN):
+            task = site_task(pool, shown["address"])
+            assert shown["prompt"] == task.prompt
             if careful is None:
                 answer(page, (3, 3, 3))
             elif isinstance(task, Check):
