@@ -11,7 +11,7 @@ from helpers import editval
 from made_up_runs import GRADED, L1, manifest_for, row, save_run, table_list
 from pages.sites import opens_on, page_text
 from pages.sites import table as exported
-from study_support import EDITORS, VOTES, import_rows, make_pairwise_study, make_run, pair_rows
+from study_support import EDITORS, VOTES, import_rows, make_pairwise_study, make_run, make_study, pair_rows
 
 from editval import report
 from editval.api import study
@@ -207,6 +207,14 @@ def test_seeds_give_their_mean_and_standard_deviation(tmp_path):
         ]
 
 
+def test_the_settings_of_a_sweep_are_rows(lines, tmp_path):
+    rows = [own for steps in (4, 8) for own in graded("a", steps, variant=f"steps={steps}")]
+    run = published_run(tmp_path / "run", "gedit", rows)
+    assert [line[0] for line in lines(run, methods=["a@*"])[1:]] == ["a@steps=4", "a@steps=8"]
+    with pytest.raises(InputError, match="a has no setting 'steps=5'"):
+        lines(run, methods=["a@steps=5"])
+
+
 def test_a_figure_on_fewer_edits_is_never_bold(lines, tmp_path):
     edits = table_list(["all"], 6)
     rows = [row("whole", e, True, metrics={"l1": 0.5}) for e in edits] + [
@@ -284,9 +292,11 @@ def test_the_report_has_the_same_latex_and_shows_quoted_rows_apart(runs, tmp_pat
 
 def test_a_pairwise_study_is_in_the_table_the_page_and_the_paragraph(lines, tmp_path, caplog):
     design = make_pairwise_study(tmp_path)
+    make_run(tmp_path, lambda method, edit: method == "painter", EDITORS)
+    lines(tmp_path / "run", study=tmp_path / "study")
+    assert "has no rating that counts yet" in caplog.text
     votes = [pair_rows(design, f"W{n}", lambda c, n=n: [VOTES[c.first, c.second][c.image_id][n]]) for n in (0, 1)]
     import_rows(tmp_path / "study", votes[0] + votes[1])
-    make_run(tmp_path, lambda method, edit: method == "painter", EDITORS)
     head, best, *_ = lines(tmp_path / "run", study=tmp_path / "study", columns=["applied"])
     assert (head[-1], best[0], best[-1][:3]) == ("Human study Strength", "painter", "**+")
     lines(tmp_path / "run", study=tmp_path / "study", methods=["idler"])
@@ -300,6 +310,17 @@ def test_a_pairwise_study_is_in_the_table_the_page_and_the_paragraph(lines, tmp_
     assert shown == [(pair["wins"], pair["ties"], pytest.approx(pair["win_rate"], abs=1e-6)) for pair in results]
     assert "In a side-by-side study of" in page_text(site, r'class="paragraph">(.*?)</p>')[0]
     assert re.search(r"Human study.*& \$-\$\d", (site / "tables/paper.tex").read_text(), re.DOTALL)
+
+
+def test_a_study_of_another_list_joins_its_methods_rows_on_two_benchmarks(runs, lines, tmp_path):
+    design = make_study(tmp_path, methods=("ours", "weak"), pairwise=True, raters=1)
+    import_rows(tmp_path / "study", pair_rows(design, "W", lambda _: [1]))
+    found = lines(runs / "gedit", runs / "imgedit", study=tmp_path / "study", columns=["overall"])
+    assert [(line[0], line[-1]) for line in found[1:]] == [
+        ("ours", "**1.00**"),
+        ("near", "–"),
+        ("weak", "<ins>0.00</ins>"),
+    ]
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

@@ -151,6 +151,9 @@ def test_a_larger_study_detects_a_smaller_lead(tmp_path):
 def test_the_owners_questions_stay_text_and_get_figures_of_their_own(tmp_path):
     asked = ["Follows=Which follows the instruction?", "Which looks <b>real</b> & ${prompt}?"]
     design, study = make_study(tmp_path, questions=asked, raters=1), tmp_path / "study"
+    again = ["create", tmp_path / "painter", tmp_path / "smudger", "--edits", tmp_path / "edits.json"]
+    again += ["--images", tmp_path / "images", "--study", tmp_path / "again", "--question", asked[0]]
+    assert "Raters are asked: “Which follows the instruction?” (Follows)" in command(*again)
     batch_of(study)
     template = (study / "export/template.html").read_text()
     assert ("<b>real" in template, template.count("${prompt}")) == (False, 1)
@@ -182,6 +185,7 @@ def test_a_missing_output_loses_and_weighs_its_share_however_little_is_rated(tmp
     for worker, photos, expected in (("A", "345", (3, 0, 1)), ("A", "345678", (6, 0, 2)), ("B", "345678", (12, 0, 4))):
         import_rows(study, pair_rows(design, worker, lambda c, photos=photos: [1] * (c.image_id in photos)))
         assert pairs_found(api.results(study)) == {("painter", "smudger"): (*expected, 0.75)}
+    assert "12 ratings of 6 pairs of outputs" in HumanBoard(Study("", read_study_ratings(study))).sentences()[0]
 
 
 def test_a_sweep_has_one_setting_an_edit_and_a_run_can_be_drawn_from(tmp_path):

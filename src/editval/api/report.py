@@ -143,6 +143,8 @@ def table(
         names += [quote.method for quote in quotes if quote.method.casefold() == text.casefold()]
         if not names and text in known:
             raise InputError(f"{quoted} has no figure of {text!r} on the benchmarks of this table")
+        if not names and "@" in text:
+            arranged(whole, methods=[text])  # whose error lists the method's settings
         if not names:
             raise InputError(f"unknown method or setting {text!r}; {did_you_mean(text, dict.fromkeys(known))}")
         order += names
@@ -178,7 +180,8 @@ def _check_table_path(out: Path) -> None:
 
 def _as_known(text: str, known: Sequence[str]) -> str:
     """Case and punctuation count only where they tell two names apart, as with Editor and Editor++."""
-    return next((name for same in (str, str.casefold, fold) for name in known if same(name) == same(text)), text)
+    ways = (str, str.casefold) if "@" in text else (str, str.casefold, fold)
+    return next((name for same in ways for name in known if same(name) == same(text)), text)
 
 
 def _names_on(board: Board, text: str, each_setting: bool, exact: bool) -> list[str]:
@@ -204,6 +207,8 @@ def _studies(path: StrPath | None, whole: Sequence[Board], shown: Sequence[Board
     if path is not None:
         ratings = read_ratings(Path(path))  # first, since it names what is wrong with the path
         own = Study(Path(path).resolve().name, ratings)
+        if not any(task.answers for task in ratings.comparisons or ratings.items):
+            log.warning(f"the study {path} has no rating that counts yet")
         for result in (result for board in whole for result in board.results):
             _warn_if_unrelated(own, result.run)
     studies = studies_of(whole, own, shown)

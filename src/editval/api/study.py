@@ -201,6 +201,7 @@ def _planned_pairs(design: files.Design) -> Json:
         photos[pair.first, pair.second][design.cluster(pair.image_id)] += 1
     rates = [detectable_win_rate(own.values(), design.raters_per_item or 1) for own in photos.values()]
     return {
+        "questions": [question.model_dump() for question in design.questions],
         "pairs": [
             {"first": a, "second": b, "edits": own.total(), "photos": len(own)} for (a, b), own in photos.items()
         ],

@@ -24,6 +24,7 @@ def print_created(made: Json) -> None:
     print(f"Estimated rating time: {time} in all, for {made['ratings']} ratings at {made['seconds_per_rating']} s each")
     if made["kind"] == "pairwise":
         say(f"An item is two outputs side by side. Pairs of methods: {len(made['pairs'])}.", _detectable(made))
+        say(*(f"Raters are asked: “{question['text']}” ({question['title']})" for question in made["questions"]))
     if len(made["methods"]) > 1:
         print("Names, sizes and formats are hidden from raters. A method's own look, such as a watermark, cannot be.")
     if "expected_width" in made:

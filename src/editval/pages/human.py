@@ -77,7 +77,7 @@ class HumanBoard:
         sizes = " and ".join(dict.fromkeys(str(panel.counted) for panel in panels))
         raters = f"panels of {sizes} raters" if panels[1:] else counted(panels[0].counted, "rater")
         if isinstance(figures, PairwiseSummary):
-            sentences = pairwise.sentences(figures, raters)
+            sentences = pairwise.sentences(figures, raters, sum(bool(pair.answers) for pair in ratings.comparisons))
         else:
             outputs = counted(sum(bool(item.answers) for item in ratings.items), "output")
             edits = counted(len({item.id for item in ratings.items}), "edit")

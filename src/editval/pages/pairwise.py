@@ -70,6 +70,8 @@ def for_paper(figures: PairwiseSummary) -> Table:
     columns = [Column(q.title if questions[1:] else "Win rate", q.key, "average") for q in questions]
     rivals = against or ("the other method" if pivot else "the other methods, on average")
     caption = f"Win rate against {rivals}, from raters' votes on outputs side by side; a tie counts half."
+    if len({pair.n for pair in pairs}) > 1 and not figures.provisional:
+        caption += " The pairs were not all compared on the same edits."
     if not pivot and len(questions) == 1 and (strengths := {own.method: own for own in questions[0].ranking}):
         columns.append(Column("Strength", "strength", "average", None))
         caption += " Strength is that of a Bradley-Terry model."
@@ -87,18 +89,19 @@ def _rate_of(method: str, pairs: Sequence[PairScore]) -> Cell:
     return Cell(fmean(rates), state="complete", provisional=any(c.provisional for c in own)) if own[1:] else own[0]
 
 
-def sentences(figures: PairwiseSummary, raters: str) -> list[str]:
+def sentences(figures: PairwiseSummary, raters: str, rated: int) -> list[str]:
+    """`rated` is the number of comparisons that someone answered."""
     asked = " and ".join(f"“{question.text}”" for question in figures.questions)
     first, several = figures.questions[0], len(figures.questions) > 1
     ranked = ", and methods are ranked by a Bradley-Terry model (Bradley and Terry, 1952)" * bool(first.ranking)
     return [
         f"In a side-by-side study of {counted(figures.edits, 'edit')} on {counted(figures.photos, 'photo')}, {raters} "
-        f"gave {counted(figures.ratings, 'rating')} of {counted(figures.items, 'pair')} of outputs, shown without "
+        f"gave {counted(figures.ratings, 'rating')} of {counted(rated, 'pair')} of outputs, shown without "
         "the methods' names and with the sides balanced.",
         f"Raters answered {asked} with left, right or about the same.",
         f"A win rate counts a tie as half and has a 95% interval clustered by photo{ranked}.",
         *_forfeits(first),
-        *(f"{question.title}: " * several + words for question in figures.questions for words in _behaviour(question)),
+        *(f"{q.title}: " * several + " ".join(words) for q in figures.questions if (words := _behaviour(q))),
     ]
 
 

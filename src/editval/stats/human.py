@@ -1,7 +1,6 @@
 """The human leaderboard: the share of items that most raters call applied, and the mean answers."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -23,6 +22,7 @@ from editval.stats.averages import overall
 from editval.stats.intervals import YES_OR_NO, Estimate, Scale, average_interval
 from editval.stats.ranking import left_out, rank, shared_edits
 from editval.stats.reliability import krippendorff_alpha
+from editval.stats.sheet import split
 
 _ANSWERS = Scale((0, 3), (0, 3))
 
@@ -42,7 +42,7 @@ class _Stratum(NamedTuple):
 
 
 def human_summary(ratings: StudyRatings) -> HumanSummary:
-    by_method = _grouped(ratings.items, lambda item: item.method)
+    by_method = split(ratings.items, "method")
     category_of = {item.id: item.category for item in ratings.items}
     categories = ratings.grouping.in_order(category_of.values())
     have = {method: {item.id for item in own} for method, own in by_method.items()}
@@ -64,7 +64,7 @@ def human_summary(ratings: StudyRatings) -> HumanSummary:
         group.methods.sort(key=lambda method: own[method].rank or 0)
         standings |= {method: own[method] for method in group.methods}
         groups.append(group)
-    sampled = {method: _grouped(by_method[method], lambda item: item.category) for method in standings}
+    sampled = {method: split(by_method[method], "category") for method in standings}
     return HumanSummary(
         methods={
             method: {name: _cell([_Stratum(own[name])], ratings) for name in categories if name in own}
@@ -87,15 +87,8 @@ def human_summary(ratings: StudyRatings) -> HumanSummary:
     )
 
 
-def _grouped(items: Iterable[RatedItem], key: Callable[[RatedItem], str]) -> dict[str, list[RatedItem]]:
-    grouped = defaultdict(list)
-    for item in items:
-        grouped[key(item)].append(item)
-    return grouped
-
-
 def _means(items: Iterable[RatedItem], categories: Sequence[str], ratings: StudyRatings) -> Means:
-    own, of_all = _grouped(items, lambda item: item.category), overall(ratings.grouping, categories)
+    own, of_all = split(items, "category"), overall(ratings.grouping, categories)
     return Means(
         averages={average.key: _average(own, average, ratings) for average in ratings.grouping.averages},
         overall=_average(own, of_all, ratings),

@@ -85,7 +85,7 @@ def _names_in(study: Study, entries: Sequence[Entry]) -> dict[str, str]:
         others = [e for e in free if not e.method.control and not any(n in study.by_method for _, n in e.origins)]
         same = [entry for entry in (*namesakes, *others) if _agreement(entry, items) == {True}]
         unproven = [entry for entry in namesakes if not _agreement(entry, items)]
-        if same or len(unproven) == 1:
+        if same or len({entry.name for entry in unproven}) == 1:  # a paper's table has one name on several boards
             names[method] = (same or unproven)[0].name
         else:
             taken = {*(entry.name for entry in entries), *names.values()}
