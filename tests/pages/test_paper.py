@@ -136,7 +136,7 @@ def test_quoted_rows_are_marked_and_get_no_interval_or_test(runs, lines, tmp_pat
 
 
 def test_a_figure_of_another_judge_is_warned_of_and_never_the_best(runs, lines, tmp_path, caplog):
-    (tmp_path / "q.csv").write_text("Method;Benchmark;Judge;Source;sc;size\nGiant;gedit;gpt-4.1-mini;Li;9,9;7B")
+    (tmp_path / "q.csv").write_text("Method;Benchmark;Judge;Source;sc (↑);size\nGiant;gedit;gpt-4.1-mini;Li;9,9;7B")
     _, giant, ours = lines(
         runs / "gedit", quoted=tmp_path / "q.csv", methods=["Giant", "ours"], columns=["full set sc"]
     )

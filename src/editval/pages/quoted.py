@@ -49,7 +49,8 @@ def read_quotes(path: Path, boards: Sequence[Board], encoding: str | None = None
         for heading, text in row.items():
             if fold(text) in _NO_FIGURE:
                 continue
-            column = next((column for column, names in spelt[id(summary)].items() if fold(heading) in names), None)
+            name = fold(heading).strip("↑↓")  # as copied from a paper
+            column = next((column for column, names in spelt[id(summary)].items() if name in names), None)
             if column is None:
                 warnings.append(f"{path}: {summary.benchmark.name} has no {heading!r}, so that column is left out")
             elif figures.setdefault(column.address, value := _figure(text, column, f"{place}, {heading}")) != value:
