@@ -177,7 +177,11 @@ def test_without_a_record_settings_are_read_from_the_names(scan, name, settings)
     assert scan([f"e1__{name}.png"], ["e1"])[0].variants == {name: settings}
 
 
-@pytest.mark.parametrize("layout", ["rank{rank}/{id}.png", "out/{rank}/a/{id}.png", "{id}_rank{rank}.png"])
+@pytest.mark.parametrize(
+    "layout",
+    ["rank{rank}/{id}.png", "out/{rank}/a/{id}.png", "{id}_rank{rank}.png", "rank={rank}/{id}.png",
+     "seed42_gpu{rank}/{id}.png", "{id}_cuda{rank}of8.png"],
+)  # fmt: skip
 @pytest.mark.parametrize(("edits", "ranks", "files"), [(21, 2, 22), (20, 4, 20), (5, 8, 8)])
 def test_folders_that_split_the_edits_are_shards(scan, layout, edits, ranks, files):
     ids = [f"e{n}" for n in range(edits)]
@@ -187,8 +191,10 @@ def test_folders_that_split_the_edits_are_shards(scan, layout, edits, ranks, fil
 
 
 @pytest.mark.parametrize(
-    "layout", ["rank{rank}/seed{seed}/{id}", "seed{seed}/{rank}/{id}", "rank{rank}/{id}_seed{seed}"]
-)
+    "layout",
+    ["rank{rank}/seed{seed}/{id}", "seed{seed}/{rank}/{id}", "rank{rank}/{id}_seed{seed}",
+     "seed{seed}_rank{rank}/{id}", "{id}_rank{rank}_seed{seed}"],
+)  # fmt: skip
 def test_shards_keep_their_seeds_in_editval_s_layouts_too(tmp_path, layout):
     benchmark = load_benchmark(**write_benchmark(tmp_path))
     ids = [benchmark.output_path(edit).with_suffix("") for edit in benchmark.edits]
@@ -202,6 +208,13 @@ def test_variants_that_each_lack_an_output_are_no_shards(scan, folders):
     ids = [f"e{n}" for n in range(10)]
     files = [f"{folder}/{name}.png" for lost, folder in enumerate(folders) for name in ids if name != ids[lost]]
     assert [bool(file) for _, file in scan(files, ids)[1]].count(False) == 2
+
+
+@pytest.mark.parametrize("layout", ["seed{rank}/{id}.png", "{id}_r{rank}.png"])
+def test_settings_that_split_the_edits_leave_no_holes(scan, layout):
+    ids = [f"e{n}" for n in range(21)]
+    _, outputs = scan([layout.format(rank=n % 2, id=ids[n % 21]) for n in range(22)], ids)
+    assert [bool(file) for _, file in outputs] == [True] * 22
 
 
 def test_an_id_may_end_in_an_underscore(scan):

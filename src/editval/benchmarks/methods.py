@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.layout import File, Match
-from editval.benchmarks.shards import join_shards
+from editval.benchmarks.shards import NEARLY_ALL, join_shards
 from editval.benchmarks.source_copies import SOURCE_COPIES, ends_in_source_word, find_source_copies
 from editval.imaging.decode import is_readable
 from editval.imaging.formats import is_image_suffix
@@ -224,6 +224,7 @@ def _expected(method: Method, benchmark: Benchmark, found: dict[Edit, dict[str, 
 
     A setting is expected of an edit when `editval edit` planned it or, in other folders, when most edits of that
     category have it. So a sweep's holes are failures, while one spare file does not make every other edit lack a twin.
+    Settings that hardly ever meet in an edit, as when each process has a seed of its own, are no sweep.
     """
     edits: Sequence[Edit] = benchmark.edits
     planned = method.planned_variants
@@ -239,6 +240,10 @@ def _expected(method: Method, benchmark: Benchmark, found: dict[Edit, dict[str, 
     for edit in edits:
         counts[edit.category].update(found.get(edit, {}).keys())
     usual = {name: {v for v, n in counts[name].items() if n > with_files[name] / 2} for name in counts}
+    for settings in usual.values():
+        met = [n for files in found.values() if (n := len(settings & files.keys()))] if len(settings) > 1 else []
+        if met and met.count(1) >= NEARLY_ALL * len(met):
+            settings.clear()
     for edit in edits:
         files = found.get(edit, {})
         expected = planned or usual[edit.category]
