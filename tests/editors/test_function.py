@@ -106,6 +106,17 @@ def test_a_wrapped_function_gets_the_image_and_the_prompt(benchmark):
     assert seen == [("Change the color of the dog to red",)]
 
 
+def test_images_is_a_list_unless_the_function_can_only_take_the_photo(benchmark):
+    listed, bare = [], []
+    assert editval.edit(lambda images, prompt: listed.append(type(images)) or images[0], "a", **benchmark).made == 6
+    assert (
+        editval.edit(lambda images, prompt: bare.append(type(images)) or images.rotate(9), "b", **benchmark).made == 6
+    )
+    assert (listed, bare) == ([list] * 6, [list] + [Image.Image] * 6)
+    failed = editval.edit(lambda images, prompt: images[0].rotat(9), "c", **benchmark, limit=1).failed
+    assert "no attribute 'rotat'" in str(failed)
+
+
 def test_each_call_gets_its_own_copy_of_the_photo(benchmark, tmp_path):
     def editor(image, prompt):
         image.paste(image.rotate(90))

@@ -86,9 +86,26 @@ class _Call:
                     if parameter.default is not parameter.empty and value in spec.lacking.keys() - spec.settings:
                         self._optional.add(value)
         self.needs = (*self._positional, *self._named.values())
+        #: A function may call the one photo `images`, and not expect a list. The first call to succeed settles it.
+        self._in_doubt = self.needs[:1] == ("images",) and spec.most_inputs[0] == 1 and "images" not in spec.settings
+        self._takes_list = True
         spec.require([*self._positional, *(n for n in self._named.values() if n not in self._optional)], self.name)
 
     def __call__(self, values: dict[str, Any]) -> Any:
+        try:
+            result = self._run(values, as_list=self._takes_list)
+        except (AttributeError, TypeError) as error:
+            if not self._in_doubt:
+                raise
+            try:
+                result, self._takes_list = self._run(values, as_list=False), False
+            except (AttributeError, TypeError):
+                raise error from None
+        self._in_doubt = False
+        return result
+
+    def _run(self, values: dict[str, Any], *, as_list: bool) -> Any:
+        values = values if as_list else values | {"images": values["image"]}
         seed_everything(values["seed"])
         named = {key: values[n] for key, n in self._named.items() if n not in self._optional or values.get(n)}
         result = self._function(*(values[n] for n in self._positional), **named)
