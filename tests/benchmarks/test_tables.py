@@ -74,6 +74,7 @@ def test_every_format_gives_the_same_edits(table, tmp_path, name):
     "text",
     [
         *(pandas.DataFrame(ROWS).to_json(orient=form) for form in ("columns", "index", "split", "table")),
+        pandas.DataFrame(ROWS).set_index("id").to_json(),
         json.dumps(pandas.DataFrame(ROWS).to_dict("list")),
         json.dumps({"version": "1", "splits": ["test"], "data": ROWS}),
         json.dumps({"version": "1", "edits": {row["id"]: row for row in ROWS}}),
@@ -91,6 +92,20 @@ def test_lists_and_chains_as_pandas_saves_them_in_csv(table, tmp_path):
     rows[1]["instruction"] = "B"
     pandas.DataFrame(rows).to_csv(tmp_path / "saved.csv")
     assert load_benchmark(tmp_path / "saved.csv").edits == table(rows).edits
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_list_as_json_in_a_csv_cell(table, indent):
+    cell = json.dumps(["café.jpg", "猫.jpg"], indent=indent)
+    assert table(rows_of(cell), "t.csv").input_ids == ["café", "猫"]
+
+
+@pytest.mark.parametrize("cells", [("old wording", "old wording"), (True, False), (["x"], "y" * 300)])
+def test_a_column_called_previous_may_mean_something_else(table, caplog, cells):
+    rows = rows_of("cat.jpg", "more/dog.jpg")
+    read = table([row | {"previous": cell} for row, cell in zip(rows, cells, strict=True)])
+    assert (read.digest, [list(edit.columns) for edit in read.edits]) == (table(rows).digest, [["previous"]] * 2)
+    assert "the rows are not chained" in caplog.text
 
 
 def test_embedded_pictures_are_the_same_as_files(table, tmp_path):
@@ -170,6 +185,8 @@ def test_an_error_uses_the_table_s_own_names(table, name, place):
         ("t.csv", b"image,instruction\n", "holds no edits"),
         ("t.json", b"[3]", "row 1: expected an object"),
         ("t.json", b'{"train": [{}], "test": [{}]}', "several lists of rows, under train, test"),
+        ("t.json", b'{"a": {"1": {"instruction": "x"}}, "b": {"1": {"instruction": "x"}}}', "under one key at most"),
+        ("t.csv", b'image,instruction,note\na.jpg,Write "OPEN, NOW" here\n', "line 2: a cell with ',' needs quotes"),
         ("t.parquet", b"PAR1 cut off", "as Parquet or Arrow"),
         ("t.parquet", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("t.arrow", b"", "as Parquet or Arrow"),

@@ -16,6 +16,7 @@ from editval.support.textfiles import json_lines, parse_json, read_text
 
 #: `datasets` and pandas write JSON Lines to files called .json.
 _OBJECT_A_LINE = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
+_HAS_INSTRUCTION = re.compile(r'"instruction"\s*:\s*"')
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ class Files:
     @cached_property
     def is_table(self) -> bool:
         """Or else a nested list."""
-        return self._format != "json" or self._json_rows(parse_json(self.text, self.edits, dict)) is not None
+        if self._format != "json" or self._json_rows(parse_json(self.text, self.edits, dict)) is not None:
+            return True
+        return bool(_HAS_INSTRUCTION.search(self.text))  # in a shape that `raw_rows` refuses
 
     def rows(self, own: Mapping[str, str] = {}, required: Sequence[str] = REQUIRED) -> Iterator[TableRow]:
         """`own` are a published list's names for the columns."""
@@ -64,7 +67,7 @@ class Files:
             case "lines":
                 return (RawRow(f"{source}, line {line}", row) for line, row in json_lines(self.text, source))
         if (rows := self._json_rows(parse_json(self.text, source))) is None:
-            raise InputError(f"{source}: expected a list of rows, or an object from id to row")
+            raise InputError(f"{source}: expected a list of rows, or an object from id to row, under one key at most")
         return rows
 
     def _json_rows(self, data: object, *, unwrap: bool = True) -> Iterable[RawRow] | None:
@@ -82,18 +85,23 @@ class Files:
         if self._is_by_column(data):
             columns = {name: dict(enumerate(c)) if isinstance(c, list) else c for name, c in data.items()}
             keys = dict.fromkeys(key for column in columns.values() for key in column)
-            return self._json_rows([{name: column.get(key) for name, column in columns.items()} for key in keys])
+            rows = {key: {name: column.get(key) for name, column in columns.items()} for key in keys}
+            is_numbered = all(str(key).isdigit() for key in keys)  # or else pandas' index holds the ids
+            return self._json_rows(list(rows.values())) if is_numbered else self._keyed(rows)
         if len(tables := [rows for rows in lists if rows and isinstance(rows[0], dict)]) > 1:
             raise InputError(f"{self.edits} has several lists of rows, under {first_few(list(data))}; keep one")
         if tables:
             return self._json_rows(tables[0])
         # A row has its instruction as text, where a nested list's class has only an object for each photo.
         if isinstance(first, dict) and any(isinstance(cell, str) for cell in first.values()):
-            return (RawRow(f"{self.edits}, row {key!r}", row, key) for key, row in data.items())
+            return self._keyed(data)
         inner = [value for value in data.values() if isinstance(value, dict)]
         if unwrap and not inner and isinstance(first, str):  # JSON Lines of one row
             return self._json_rows([data])
         return self._json_rows(inner[0], unwrap=False) if unwrap and len(inner) == 1 else None
+
+    def _keyed(self, rows: Mapping[Any, object]) -> Iterable[RawRow]:
+        return (RawRow(f"{self.edits}, row {key!r}", row, key) for key, row in rows.items())
 
     def _is_by_column(self, data: dict[str, Any]) -> bool:
         """Its keys are the columns' names, and one of them has an instruction for each row."""

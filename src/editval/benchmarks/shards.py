@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
-from functools import partial
+from collections.abc import Hashable, Mapping
+from itertools import product
 
 from editval.benchmarks.layout import File
 from editval.model.edits import Edit
@@ -19,23 +19,20 @@ NEARLY_ALL = 0.9
 #: A sampler evens out the shards by repeating a few edits.
 _MOST_REPEATED = 0.25
 
-#: Gives the shard that a file would be in, and the file without that in its setting.
-_Cut = Callable[[File], tuple[str, File]]
-
 
 def join_shards(found: dict[Edit, list[File]]) -> tuple[dict[Edit, list[File]], list[File]]:
     """The files as if the shards were one folder, and those that are left out as repeats: those of smaller shards."""
     repeats: list[File] = []
     deepest = max((len(file.match.folders) for files in found.values() for file in files), default=0)
-    cuts: list[_Cut] = [partial(_cut_process, level) for level in (-1, *reversed(range(deepest)))]
-    for cut in (*cuts, *(partial(_cut_folder, level) for level in reversed(range(deepest)))):
+    levels = list(reversed(range(deepest)))
+    for cut, level in [*product([_cut_process], [-1, *levels]), *product([_cut_folder], levels)]:
         by_edit: dict[str, set[Hashable]] = defaultdict(set)
         by_output: dict[str, set[Hashable]] = defaultdict(set)
         for edit, files in found.items():
-            for label, rest in map(cut, files):
+            for label, rest in (cut(level, file) for file in files):
                 by_edit[label].add(edit)
                 by_output[label].add((edit, rest.match.folders, rest.match.variant))
-        if cut in cuts:  # numbered from 0 or 1, unlike a LoRA's ranks
+        if cut is _cut_process:  # numbered from 0 or 1, unlike a LoRA's ranks
             is_split = by_edit.keys() in [set(map(str, range(n, len(by_edit) + n))) for n in (0, 1)]
             is_split = is_split and _split(by_output, most_repeated=1)
         else:
@@ -45,14 +42,14 @@ def join_shards(found: dict[Edit, list[File]]) -> tuple[dict[Edit, list[File]], 
         joined: dict[Edit, list[File]] = defaultdict(list)
         for edit, files in found.items():
             first: dict[Hashable, str] = {}
-            for label, rest in sorted(map(cut, files), key=lambda pair: -len(by_edit[pair[0]])):
+            for label, rest in sorted((cut(level, file) for file in files), key=lambda pair: -len(by_edit[pair[0]])):
                 (joined[edit] if first.setdefault(rest.match, label) == label else repeats).append(rest)
         found = dict(joined)
     return found, repeats
 
 
 def _cut_process(level: int, file: File) -> tuple[str, File]:
-    """By a process's number in a folder's name, as in `seed3_rank0/`, or at level -1 in the file's."""
+    """The process that a folder names, as in `seed3_rank0/`, or at level -1 the file, and the file without that."""
     names = [*file.match.folders, file.match.variant]
     if level >= len(names) - 1 or not (process := _PROCESS.search(names[level])):
         return "", file

@@ -10,14 +10,14 @@ from pathlib import Path, PurePosixPath
 
 from editval.benchmarks.benchmark import Benchmark
 from editval.benchmarks.table_layout import Name, TableLayout, output_name, same_file
-from editval.benchmarks.table_rows import MAX_INPUTS, MORE_IMAGES, Picture, TableRow, embedded_folder
+from editval.benchmarks.table_rows import MAX_INPUTS, MAX_TEXT, MORE_IMAGES, Picture, TableRow, as_text, embedded_folder
 from editval.imaging.formats import without_image_suffix
 from editval.model.edits import Edit
 from editval.model.records import Grouping
 from editval.support.errors import InputError
 from editval.support.events import log
 from editval.support.fingerprint import digest_json
-from editval.support.names import counted, did_you_mean
+from editval.support.names import counted, did_you_mean, fold
 from editval.vocabulary.edit_types import EDIT_TYPES
 
 MAX_NAME = 200
@@ -48,6 +48,7 @@ def table_benchmark(name: str, rows: Iterable[TableRow], images: Path | None) ->
             f"{untyped[0].place}: an edit type without a class is not used ({counted(len(untyped), 'row')}). "
             "To group the results by that column, add --columns category=edit_type"
         )
+    _keep_unrelated_previous(entries)
     names: dict[str, str] = {}
     # Sources are named first and inputs next, so that a further column changes no id and a mask no digest.
     _name_pictures((e.pictures[e.edit.image_id] for e in entries if not e.edit.previous), names)
@@ -91,7 +92,7 @@ def table_benchmark(name: str, rows: Iterable[TableRow], images: Path | None) ->
 
 
 def _entry(row: TableRow) -> _Entry:
-    first, previous = row.pictures("image"), row.text("previous", MAX_NAME)
+    first, previous = row.pictures("image"), " ".join(as_text(row.cells.get("previous")).split())
     if not (first or previous):
         raise row.error("image", "the cell is empty")
     more = first[1:] + [picture for column in MORE_IMAGES if column in row.cells for picture in row.pictures(column)]
@@ -125,6 +126,20 @@ def _entry(row: TableRow) -> _Entry:
     pictures = {picture.path: picture for picture in chain(*others.values(), more, photo)}
     without_pictures = row._replace(cells={"edit_type": row.text("edit_type")})  # a data set may not fit in memory
     return _Entry(without_pictures, edit, row.text("id", MAX_NAME), row.text("output"), pictures)
+
+
+def _keep_unrelated_previous(entries: Sequence[_Entry]) -> None:
+    """A column `previous` is an ordinary one if each row has a photo, and several cells are filled but name no row."""
+    filled = [entry for entry in entries if entry.edit.previous]
+    if len(filled) < 2 or "previous" in filled[0].row.columns or not all(entry.edit.image_id for entry in entries):
+        return
+    ids = {fold(entry.id or PurePosixPath(entry.edit.image_id).stem) for entry in entries}
+    cells = {entry.edit.previous for entry in filled}
+    if ids.isdisjoint(map(fold, cells | {re.sub(r"\.0$|-[\da-f]{6}$", "", cell) for cell in cells})):
+        log.warning(f"{filled[0].row.at('previous')}: no cell there is a row's id, so the rows are not chained")
+        for entry in entries:
+            columns = {**entry.edit.columns, "previous": entry.edit.previous[:MAX_TEXT]}
+            entry.edit = replace(entry.edit, previous="", columns=columns)
 
 
 def _meaning(row: TableRow) -> tuple[str, str, str, str]:
@@ -190,7 +205,8 @@ def _in_turn(by_id: dict[str, _Entry]) -> list[_Entry]:
         turns = [entry.id]
         while previous := (last := by_id[turns[-1]]).edit.previous:
             if previous not in by_id:
-                raise last.row.error("previous", f"no row has the id {previous!r}; {did_you_mean(previous, by_id)}")
+                problem = f"no row has the id {previous[:MAX_NAME]!r}; {did_you_mean(previous, by_id)}"
+                raise last.row.error("previous", problem)
             if previous in turns:
                 circle = " after ".join([*turns[turns.index(previous) :], previous])
                 raise last.row.error("previous", f"the turns go round in a circle: {circle}")

@@ -28,6 +28,9 @@ COLUMNS = (
     *("class", "edit_type", "from", "to", *MORE_IMAGES),
 )
 _DATA_URL = re.compile(r"data:image/[\w.+-]+;base64,")
+#: As JSON, Python or NumPy writes one into a CSV cell.
+_LIST_AS_TEXT = re.compile(r"""\[\s*(['"].*)?\]""", re.DOTALL)
+_ESCAPED = re.compile(r"(?<!\\)(\\u[\da-f]{4})+")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 _INVISIBLE = str.maketrans("", "", "\ufeff\u200b")
 
@@ -78,7 +81,7 @@ class TableRow(NamedTuple):
         value = self.cells.get(column)
         if isinstance(value, bool) or not isinstance(value, str | int | float | None):
             raise self.error(column, f"expected text, found {value!r:.40}")
-        if len(text := _as_text(value)) > longest:
+        if len(text := as_text(value)) > longest:
             raise self.error(column, f"{text[:30]!r}… is over the limit of {longest:,} characters")
         if _CONTROL.search(text):
             raise self.error(column, f"{text[:60]!r} has a control character in it")
@@ -96,7 +99,8 @@ class TableRow(NamedTuple):
         """None for an empty cell, and several for a list. An embedded picture is put in the cache."""
         value = self.cells.get(column)
         value = value.as_py() if hasattr(value, "as_py") else value  # type: ignore[union-attr]
-        if isinstance(value, str) and value.startswith(("['", '["')) and value.endswith("]"):  # a list in a CSV cell
+        if isinstance(value, str) and _LIST_AS_TEXT.fullmatch(value):
+            value = _ESCAPED.sub(lambda found: json.loads(f'"{found[0]}"'), value)
             value = [name for _, name in re.findall(r"""(['"])(.*?)\1""", value)]
         found = (self._picture(column, item) for item in (value if isinstance(value, list) else [value]))
         return [Picture(path, name, self.at(column)) for path, name in found if path]
@@ -134,7 +138,7 @@ def _cached(picture: bytes) -> Path:
     return path
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, float) and value.is_integer():  # pandas makes floats of a column of ids with a gap
@@ -146,7 +150,7 @@ def _as_text(value: object) -> str:
 def _other_cells(cells: Iterable[tuple[str, object]]) -> Iterator[tuple[str, str]]:
     """As text. Pictures and very long texts are left out, since every row of a run repeats these."""
     for name, value in cells:
-        if not hasattr(value, "as_py") and len(text := _as_text(value)) <= MAX_TEXT and not _DATA_URL.match(text):
+        if not hasattr(value, "as_py") and len(text := as_text(value)) <= MAX_TEXT and not _DATA_URL.match(text):
             yield _CONTROL.sub(" ", name).strip(), _CONTROL.sub(" ", text).strip()
 
 

@@ -20,6 +20,7 @@ _DELIMITERS = ",;\t|"
 _FORMULA = re.compile(r"'*(\s*[=+@＝＋－＠-]|[\t\r\n])")
 _PINNED_TEXT = re.compile(r'="([^"]*)"')
 _RULE = re.compile(r"[-:=+]*")
+_DOUBLED = 'doubled, as in "Write ""OPEN"" on it"'
 _LINE_END = re.compile(r"\r\n?|\n")
 
 _Records = Iterator[tuple[int, list[str]]]
@@ -139,6 +140,7 @@ def _records(text: str, delimiter: str, path: Path) -> _Records:
     pattern = re.compile(rf'{space}(?:"(?P<quoted>(?:[^"]++|"")*+)"{space}|(?P<bare>[^{sep}\r\n]*+)){ending}')
     start = line = 1
     cells: list[str] = []
+    left_open = False
     for match in pattern.finditer(text):
         quoted, bare, end = match.groups()
         if quoted is not None:
@@ -152,8 +154,10 @@ def _records(text: str, delimiter: str, path: Path) -> _Records:
         elif bare.startswith('"') and bare.count('"') % 2:
             raise InputError(f"{path}, line {line}: a quote is never closed, or one inside it is not doubled")
         elif bare.startswith('"') and bare.rstrip().endswith('"'):
-            right = '"' + bare.strip()[1:-1].replace('"', '""') + '"'
-            raise InputError(f"{path}, line {line}: quotes inside a quoted cell must be doubled, as in {right:.100}")
+            raise InputError(f"{path}, line {line}: quotes inside a quoted cell must be {_DOUBLED}")
+        elif left_open and bare.count('"') % 2:
+            raise InputError(f"{path}, line {line}: a cell with {delimiter!r} needs quotes, and its own {_DOUBLED}")
+        left_open = end == delimiter and bool(bare) and ' "' in bare and bare.count('"') % 2 == 1
         cells.append(_plain(bare if quoted is None else quoted.replace('""', '"')))
         if len(cells) > MAX_COLUMNS:
             raise InputError(f"{path} is over the limit of {MAX_COLUMNS} columns")
