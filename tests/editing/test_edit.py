@@ -20,6 +20,7 @@ from editval.editors.worker import Worker
 from editval.imaging.decode import decode
 from editval.model.edits import Edit
 from editval.support.errors import EditValError, InputError
+from editval.support.redact import Secrets
 from editval.vocabulary.prompts import prompts_for
 
 MANY = {"dog": {str(n): {"size": {"to": ["small", "large"]}, "color": {"to": ["red", "blue"]}} for n in range(12)}}
@@ -163,7 +164,7 @@ VALUES |= st.sampled_from(["a b", "a_b", "A-b", "a__b", "unedited", "../x", "gla
 @given(st.lists(VALUES, min_size=2, max_size=4, unique_by=json.dumps), st.sampled_from(["cfg", "LR", "a-b"]))
 def test_score_reads_back_every_variants_name(values, name):
     edits = (Edit("cup", "object_addition", "1", "wine"), Edit("cup", "object_addition", "1", "wine glass"))
-    variants = Sweep.of({name: values}, 0).variants([name], lambda value: value, room=49)
+    variants = Sweep.of({name: values}, 0).variants([name], Secrets(), room=49)
     assert len(variants) == len(values)
     for variant in variants:
         path = NestedLayout(edits).output_path(edits[0], variant)

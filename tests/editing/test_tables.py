@@ -350,6 +350,17 @@ def test_values_that_look_like_secrets_are_hidden_and_still_told_apart(line):
         run("model_raw", "made-up-key-1")
 
 
+def test_checkpoints_that_look_like_keys_are_told_apart_in_a_sweep_and_on_resuming():
+    def run(*names, other=()):
+        return made_by(lambda image, **_: image, SNOW, *other, settings={"weights": list(names)})
+
+    names = [f"runs/hf_flux2_kontext_step_{step}" for step in (1000, 2000, 3000)]
+    assert run(*names[:2]) == (2, 0)
+    assert run(*names[1::-1], other=[HAT]) == (2, 2)
+    with pytest.raises(InputError, match="had another value where the record shows"):
+        run(*names[1:])
+
+
 @pytest.mark.parametrize(("size", "warned"), [((96, 72), False), ((64, 64), True)])
 def test_a_mask_reaches_the_editor_at_its_photo_s_size(size, warned, caplog):
     mask = Image.new("L", size)

@@ -74,7 +74,7 @@ class EditRun:
         self.spec = replace(spec, on_table=not benchmark.edits[0].is_nested, lacking=inputs.lacking(), most_inputs=most)
         swept = sorted({*sweep.swept, *(self.old.swept if self.old and self.resumed else ())})
         longest = max(len(path_of(edit).stem.encode()) for edit in benchmark.all_edits)
-        variants = sweep.variants(swept, hide, room=_MAX_FILE_NAME - longest - len("__.png"))
+        variants = sweep.variants(swept, spec.secrets(), room=_MAX_FILE_NAME - longest - len("__.png"))
         self.tasks = [
             Task(str(path_of(edit, name)), edit, prompts, derive_seed(variant.seed, *edit.identity), variant.settings)
             for edit, prompts in inputs.prompts.items()

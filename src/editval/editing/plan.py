@@ -18,6 +18,7 @@ from editval.model.variants import MAX_NAME, Settings, name_of
 from editval.support.errors import InputError
 from editval.support.fingerprint import digest_file, digest_json
 from editval.support.placeholders import placeholders
+from editval.support.redact import Secrets
 from editval.vocabulary.templates import Wording
 
 MAX_VARIANTS = 1000
@@ -68,12 +69,14 @@ class Sweep:
     def swept(self) -> list[str]:
         return [name for name, values in {**self.settings, "seed": self.seeds}.items() if len(values) > 1]
 
-    def variants(self, named: Collection[str], hide: Callable[[Any], Any], room: int) -> dict[str, Variant]:
+    def variants(self, named: Collection[str], secrets: Secrets, room: int) -> dict[str, Variant]:
         """Each is called after its values of the `named` settings, as in `steps=20_seed=1`, within `room` bytes."""
         variants: dict[str, Variant] = {}
+        alike = {key for key, each in self.settings.items() if len(set(map(repr, secrets.hide(each)))) < len(each)}
         for *values, seed in product(*self.settings.values(), self.seeds):
             settings = dict(zip(self.settings, values, strict=True))
-            telling = {key: hide(value) for key, value in (settings | {"seed": seed}).items() if key in named}
+            telling = {key: secrets.hide(value) for key, value in (settings | {"seed": seed}).items() if key in named}
+            telling |= {key: f"hidden{secrets.mark(settings[key])}" for key in alike if secrets.mark(settings[key])}
             name = name_of(telling, min(room, MAX_NAME))
             if name in variants:
                 raise InputError(f"two variants would both be called {name!r}; give each a folder of its own")

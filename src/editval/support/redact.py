@@ -20,6 +20,8 @@ _VALUE = r"[^\s'\"<{][^\s'\"]*"
 _LIKELY_SECRET = re.compile(
     rf"((?:{_OPTION}{_LIKELY_NAME}\s|{_LIKELY_NAME}=|bearer\s)['\"]?)[^\s'\"<{{&]{{{_SHORTEST_LIKELY},}}", re.I
 )
+#: Only a long unbroken run tells a key from a name such as `hf_flux2_step_1000`.
+_LIKELY_KEY = re.compile(r"()\b(?:sk-|hf_)(?=[\w-]*[A-Z\d])[A-Za-z\d][\w-]{19,}")
 _SECRETS = (
     re.compile(
         rf"((?:(?<![a-z\d]){_SURE_NAME}['\"]?[=:]\s?|{_OPTION}{_SURE_NAME}\s|(?<![\w-])--token[= ])"
@@ -28,7 +30,8 @@ _SECRETS = (
     ),
     _LIKELY_SECRET,
     re.compile(r"(://)[^/\s@]+(?=@)"),
-    re.compile(r"()\b(?:(?:sk-|hf_)(?=[\w-]*[A-Z\d])[A-Za-z\d][\w-]{19,}|(?:sk-|hf_)[a-z]{20,}\b)"),
+    re.compile(r"()\b(?:sk-|hf_)(?=[\w-]{0,200}[A-Za-z\d]{20})(?=[\w-]*[A-Z\d]|[a-z]{20,}\b)[A-Za-z\d][\w-]*"),
+    _LIKELY_KEY,
 )
 _SECRET_FIELD = re.compile(rf"(?:[\w-]+[_-])?{_SURE_NAME}|token|key", re.I)
 
@@ -45,7 +48,7 @@ GENERATION_FIELDS = ("editor", "details", "settings", "seeds", "prompts_version"
 def hide_secrets(text: str, mark: str = "***", *, sure_only: bool = False) -> str:
     """Put `mark` in place of the values of names such as `api_key`, of logins, and of text shaped like a key."""
     for pattern in _SECRETS:
-        text = text if sure_only and pattern is _LIKELY_SECRET else pattern.sub(rf"\g<1>{mark}", text)
+        text = text if sure_only and pattern in (_LIKELY_SECRET, _LIKELY_KEY) else pattern.sub(rf"\g<1>{mark}", text)
     return text
 
 
