@@ -7,8 +7,10 @@ from helpers import editval
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny_benchmark import flags, write_benchmark
+from typer.testing import CliRunner
 
 from editval.benchmarks.editval.nested_list import read_edit_list
+from editval.cli import app
 from editval.model.edits import Edit
 from editval.support.errors import InputError
 from editval.support.fingerprint import digest_json
@@ -121,7 +123,8 @@ def test_a_bad_template_is_named(tmp_path, templates, message):
 def test_the_export_as_jsonl_and_csv(tmp_path):
     benchmark = write_benchmark(tmp_path, {"dog": {"7": {"object_addition": {"to": ['=café, "big"']}}}})
     for name in ("p.jsonl", "p.csv"):
-        editval("prompts", "--out", tmp_path / name, *flags(benchmark))
+        command = map(str, ("prompts", "--out", tmp_path / name, *flags(benchmark)))
+        assert CliRunner().invoke(app, list(command), catch_exceptions=False).exit_code == 0
     row = json.loads((tmp_path / "p.jsonl").read_text())
     assert (row["class"], row["image_id"], row["to"]) == ("dog", "7", '=café, "big"')
     assert (row["source_path"], row["output_path"]) == (

@@ -321,7 +321,8 @@ PARTS = [
 )
 @example(["cat", "cat_", "a_b", "a:b?"], {"seeds": [0, 1]})
 @example(["__MACOSX/cat", "rank0/a", "rank1/a", "a_original", "a"], {})
-def test_whatever_edit_writes_score_finds(ids, options):
+def test_whatever_edit_writes_score_finds(monkeypatch, ids, options):
+    monkeypatch.setattr("os.fsync", lambda _: None)  # names are tested here, and waiting for the disk is slow
     try:
         listed = editval.load_benchmark(table(*(SNOW | {"id": name} for name in ids)))
     except InputError:
@@ -369,6 +370,13 @@ def test_a_mask_reaches_the_editor_at_its_photo_s_size(size, warned, caplog):
     made_by(lambda image, mask: mask, SNOW | PICTURES)
     seen = Image.open("m/snow.png")
     assert (seen.size, seen.getbbox(), "is stretched" in caplog.text) == ((48, 36), (0, 0, 24, 36), warned)
+
+
+def test_a_mask_that_nothing_uses_may_be_missing_or_damaged():
+    Path("bad.png").write_text("no picture")
+    assert made_by(turn, SNOW | {"mask": "gone.png"}, HAT | {"mask": "bad.png", "reference": "lost.png"}) == (2, 0)
+    run = editval.score(["m"], "run", edits="edits.csv", judge=lambda source, edited, instruction: True)
+    assert [row.applied for row in run.rows] == [True, True]
 
 
 def test_identical_captions_are_pointed_out(caplog):
