@@ -259,3 +259,11 @@ def test_help_is_made_from_the_records():
 def test_an_unknown_benchmark():
     with pytest.raises(InputError, match="did you mean 'magicbrush'"):
         load_benchmark(benchmark="magicbrsh")
+
+
+def test_copies_for_gedit_s_intersection_are_no_variants(gedit_files, tmp_path):
+    english = load_benchmark(gedit_files / "saved", benchmark="gedit")
+    paths = {edit: str(english.output_path(edit)) for edit in english.edits}
+    copies = [path.replace("fullset", "intersection") for edit, path in paths.items() if edit.tags]
+    (method,) = scan_methods([save(tmp_path / "m", [*paths.values(), *copies])], english)
+    assert [(output.variant, bool(output.path)) for output in method.outputs] == [("", True)] * 22

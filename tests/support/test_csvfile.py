@@ -124,3 +124,8 @@ def test_a_safe_cell_is_no_formula_and_reads_back(tmp_path_factory, text):
 def test_it_imports_nothing_heavy():
     code = "import sys, editval.support.csvfile; sys.exit(bool({'numpy', 'pydantic'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_text_under_no_heading_is_not_dropped_in_silence(tmp_path, caplog):
+    assert read(tmp_path, "method,to,\nsd,red,\nlab,red, then blue\n")[1] == {"method": "lab", "to": "red"}
+    assert "line 3: text in a column with no heading" in caplog.text

@@ -5,8 +5,7 @@ from importlib import metadata
 
 from editval.model.records import BenchmarkInfo, Citation, ProtocolInfo
 from editval.pages.groups import SNAPSHOTS_DIFFER, Quote, board_snapshots, describe, groups_of
-from editval.pages.table import in_sentence
-from editval.pages.table import listed as listed
+from editval.pages.table import in_sentence, listed
 from editval.stats.boards import Board, Entry
 from editval.stats.notes import percent
 from editval.support.names import counted, plural

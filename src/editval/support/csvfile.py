@@ -64,7 +64,7 @@ def read_table(
     known |= {fold(name): name for name in (*required, *optional)}
     header, records = _find_header(read_text(path, MAX_MIB, encoding) if text is None else text, path, required, known)
     names = [known.get(fold(cell), cell) for cell in header]
-    rows, order = [], names
+    rows, order, unheaded = [], names, []
     for line, cells in records:
         if all(map(_RULE.fullmatch, cells)):
             continue
@@ -81,6 +81,8 @@ def read_table(
         named = max(number for number, name in enumerate(order, start=1) if name)
         if len(cells) > len(order) and any(cells[named:]):
             problem = f"{len(cells)} cells under {len(order)} columns; put quotes round a cell that has the separator"
+        elif any(cells[named : named + 1]):
+            unheaded.append(line)
         for name, cell in zip(order, cells, strict=False):
             if name and row.setdefault(name, cell) != cell and fold(name) in known:
                 problem = f"two columns are called {name!r} and they differ; remove one"
@@ -91,6 +93,11 @@ def read_table(
             raise InputError(f"{path}, line {line}: {problem}")
         else:
             on_bad_row(line, problem)
+    if unheaded:
+        log.warning(
+            f"{path}, line {unheaded[0]}: text in a column with no heading is left out. "
+            "If it is the rest of the cell before it, put quotes round that cell"
+        )
     return rows
 
 

@@ -12,6 +12,7 @@ from editval.benchmarks.source_copies import SOURCE_COPIES
 from editval.benchmarks.table import table_benchmark
 from editval.benchmarks.table_rows import RawRow, TableRow, named_rows
 from editval.model.records import Average, Grouping
+from editval.support.names import fold
 
 DATA_SET = "hf:stepfun-ai/GEdit-Bench"
 EDITS_A_LANGUAGE = 606
@@ -91,6 +92,8 @@ def _with_ids(rows: list[TableRow]) -> Iterator[TableRow]:
 def _set_aside(language: str, path: PurePosixPath) -> str | None:
     if path.stem.upper().endswith(SOURCE_ENDING):
         return SOURCE_COPIES
+    if any(fold(folder).startswith(INTERSECTION) for folder in path.parent.parts):
+        return "copies for the Intersection subset, which editval takes from fullset"
     named = next((folder for folder in map(str.lower, reversed(path.parent.parts)) if folder in LANGUAGES), language)
     return None if named == language else "outputs for the {} instructions (--benchmark {})".format(*LANGUAGES[named])
 

@@ -21,7 +21,7 @@ from editval.pages.figures.canvas import (
     wrap,
 )
 from editval.pages.groups import SNAPSHOTS_DIFFER, board_snapshots, describe
-from editval.pages.paragraph import listed
+from editval.pages.table import listed
 from editval.stats.boards import Board
 from editval.stats.measures import measure_name
 from editval.stats.notes import percent

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from editval.model.records import FAILURES, ScoreRow
 from editval.pages.charts import is_sweep
 from editval.pages.gallery import gallery_id
-from editval.pages.paragraph import listed
+from editval.pages.table import listed
 from editval.stats.boards import Board, Entry
 from editval.stats.measures import reader
 from editval.stats.notes import some

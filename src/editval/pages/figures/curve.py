@@ -23,7 +23,7 @@ from editval.pages.figures.canvas import (
     printable,
     save_figure,
 )
-from editval.pages.paragraph import listed
+from editval.pages.table import listed
 from editval.stats.boards import Board, Entry, arranged, why_apart
 from editval.stats.measures import measure_name
 from editval.stats.settings import EACH

@@ -14,8 +14,8 @@ from PIL import Image
 from editval.model.records import FAILURES, ScoreRow
 from editval.pages.figures.canvas import LINE_INCHES, Drawn, save_figure, wrap
 from editval.pages.figures.choice import GridColumn, RowChoice, choose_columns, choose_rows, edits_of, fitting
-from editval.pages.paragraph import listed
 from editval.pages.pictures import Pictures
+from editval.pages.table import listed
 from editval.stats.boards import Board
 from editval.support.errors import InputError
 from editval.support.events import log
