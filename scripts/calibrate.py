@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-MEASURES = ("fakes", "lettering", "preservation", "controls", "quirks")
+MEASURES = ("reward", "fakes", "lettering", "preservation", "controls", "quirks")
 
 if __name__ == "__main__":
     # Each in a process of its own, since the first rewrites the weights that the others load.

@@ -99,7 +99,11 @@ def print_rated(folder: Path, runs: Path) -> None:
     ratings = defaultdict(list)
     for line in read_table(folder / "ratings.csv", ("method", "edit_type", "image_id", "to", "consistency")):
         ratings[line["method"], line["edit_type"], line["image_id"], line["to"]].append(float(line["consistency"]))
-    rated = [(row, np.mean(ratings[row.method, row.edit_type, row.image_id, row.to])) for row in run.rows]
+    rated = [
+        (row, np.mean(ratings[row.method, row.edit_type, row.image_id, row.to]))
+        for row in run.rows
+        if row.status == "scored"
+    ]
     print_correlation(rated, photo_groups(run, folder), "consistency")
 
 

@@ -1,16 +1,17 @@
 """How often the Scorer's reward prefers the better of two outputs of one edit, in the `modern` calibration set.
 
 One output is better when its label is at least as high on both q1 (applied) and q3 (rest kept), and a whole point
-higher on one of them. Equal rewards count as half right. Prints the figure of docs/python.md.
+higher on one of them. Equal rewards count as half right. Prints the figure of docs/judge-trust.md.
 """
 
-import argparse
 import csv
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
+
+from calibration import arguments, score_instructions
 
 import editval
 from editval.scoring.judgement import reward
@@ -47,11 +48,9 @@ def print_share(title: str, edits: list[list[Output]], better: Callable[[Output,
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, help="a run of the set")
-    parser.add_argument("labels", type=Path, help="its labels.csv")
-    given = parser.parse_args()
-    edits = list(outputs_by_edit(editval.Run.open(given.run), given.labels))
+    args = arguments(__doc__).parse_args()
+    run = score_instructions(args.calibration / "modern", args.runs / "modern-text")
+    edits = list(outputs_by_edit(run, args.calibration / "modern/labels.csv"))
     print("| The better output | Pairs | The reward prefers it |\n|---|---|---|")
     print_share("is a point better on one scale, and no worse on the other", edits, is_better)
     print_share("has the higher sum of the two", edits, lambda a, b: a.q1 + a.q3 > b.q1 + b.q3)

@@ -193,9 +193,14 @@ class Encoders:
 
     def free_text_towers(self) -> None:
         """SigLIP's is the largest part of all the models, and its tokenizer is large too."""
-        if self._readers:
-            self._readers.clear()
-            gc.collect()
+        with self._loading:
+            if read := set(self._readers):
+                self._readers.clear()
+                if "owl" in read:  # loaded again, the text half of its file is never read into memory
+                    del self._towers["owl"]
+                gc.collect()
+            if "siglip" in read:  # packing holds its weights twice for a moment, so it goes before the other towers
+                self.tower("siglip")
 
     def _reader(self, model: ModelKey) -> tuple[Any, Any]:
         with self._loading:
