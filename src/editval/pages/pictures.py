@@ -11,7 +11,7 @@ from editval.imaging.decode import decode, read_bytes
 from editval.imaging.masks import decode_mask
 from editval.model.records import FAILURES
 from editval.stats.boards import Board
-from editval.store.moved import folders_now, split_path
+from editval.store.location import folders_now, split_path
 from editval.support.errors import UnreadableImageError
 from editval.support.fingerprint import digest_bytes
 

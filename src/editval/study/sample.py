@@ -12,7 +12,7 @@ from editval.benchmarks.methods import Method, Output
 from editval.model.edits import Edit
 from editval.model.records import ScoreRow
 from editval.stats.corrected import draws, expected_width, smallest_quotas
-from editval.store.moved import folders_now, split_path
+from editval.store.location import folders_now, split_path
 from editval.store.runs import Run
 from editval.study.folder import Design
 from editval.study.judged import has_no_image, judged_rows
