@@ -28,6 +28,7 @@ SUBJECT = {
     "on_subject": 0.9,
     "place_changed": 0.6,
     "subject_alike": 0.8,
+    "smoothed": 0,
     "setting_changed": 0.5,
 }
 READ = {"gain": 20, "lead": 3, "gain_over_rivals": 5, "target_match": 25}
@@ -192,6 +193,11 @@ def test_a_new_object_must_be_on_the_asked_side_of_the_picture():
 def test_a_new_object_must_fit_its_description_and_place(instruction, flaw, reason):
     right, flawed = (STANDARD.decide(told(instruction), Observation(SEEN | {"y": 0.2} | more)) for more in ({}, flaw))
     assert (right.applied, flawed.applied, why(flawed)) == (True, False, reason)
+
+
+def test_a_blur_that_was_asked_for_is_judged_by_its_pixels():
+    seen = [Observation(SEEN | NOT_READ | {"smoothed": share}) for share in (0.8, 0.1)]
+    assert [STANDARD.decide(told("Blur the dog"), one).applied for one in seen] == [True, False]
 
 
 def test_all_means_that_none_is_left():

@@ -23,7 +23,7 @@ from editval.vocabulary.prompts import PROMPTS_VERSION
 #: Raise this whenever any verdict could change. Runs of different versions are not ranked together.
 VERSION = 3
 #: Raise this too when the change is in what is observed, so that cached observations are not used.
-OBSERVER_VERSION = 8
+OBSERVER_VERSION = 9
 
 _FITTED = resources.files(__package__).joinpath("fitted.json")
 

@@ -8,7 +8,7 @@ from typing import Self
 from editval.imaging.colors import color_word, membership
 from editval.imaging.views import SIDE, cover
 from editval.judges.local import Observing
-from editval.judges.standard.conditions import Weighed
+from editval.judges.standard.conditions import Condition, Weighed, above
 from editval.judges.standard.detections import instances
 from editval.judges.standard.families.family import Conditions, OnSubject, became
 from editval.judges.standard.preservation import Keeps, Places
@@ -26,6 +26,7 @@ _LIGHT_SOURCE = re.compile(r"\bneon\b|(?<!traffic )\b(?:lamp|light|lantern|bulb|
 _SOME_TURNING = 0.3
 # More of the surroundings than this turning the color is damage.
 _MOST_SPILL = 0.2
+_BLURS, _PLAINLY_BLURRED = ("blurred", "blurry", "pixelated"), 0.45
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,8 @@ class Surface(OnSubject):
     place_changed: float
     #: How well the subject is still recognised. A blot or another object in its place is no new surface.
     subject_alike: float
+    #: How much of the change a blur explains, if one was asked for. SigLIP hardly sees that.
+    smoothed: float
 
     @staticmethod
     def keeps(request: Request) -> Keeps:
@@ -84,8 +87,12 @@ class Surface(OnSubject):
         place = scene.place_of(subject)
         seen = yield from cls.look(scene, request, subject, place)
         scene.mark("edited", "changed", place)
+        smoothed = scene.change.smoothing() if request.target in _BLURS else 0.0
         evidence = cls(
-            **seen, place_changed=scene.change.share(place), subject_alike=scene.patches.recognised(subject.box)
+            **seen,
+            place_changed=scene.change.share(place),
+            subject_alike=scene.patches.recognised(subject.box),
+            smoothed=smoothed,
         )
         return evidence, scene.places_for(subject, place)
 
@@ -95,7 +102,10 @@ class Surface(OnSubject):
             "place_changed": self.place_changed,
             "subject_alike": self.subject_alike,
         }
-        yield Weighed("surface", measurements, *became(request))
+        if self.smoothed > _PLAINLY_BLURRED:
+            yield Condition(above(self.smoothed, _PLAINLY_BLURRED, doubt=0.1), *became(request))
+        else:
+            yield Weighed("surface", measurements, *became(request))
         yield from self.on_the_subject(request)
 
 
