@@ -24,10 +24,7 @@ bench: .venv/.installed
 
 calibrate: .venv/.installed-dev
 	$(BIN)/python scripts/fit_reader.py $(CALIBRATION)/..
-	$(BIN)/python scripts/fit_judge.py $(CALIBRATION)
-	$(BIN)/python scripts/measure_preservation.py $(CALIBRATION)
-	$(BIN)/python scripts/measure_controls.py $(CALIBRATION)
-	$(BIN)/python scripts/measure_quirks.py $(CALIBRATION)
+	$(BIN)/python scripts/calibrate.py $(CALIBRATION)
 
 turkle: .venv/.installed-dev
 	$(PYTHON) -m venv .venv-turkle
