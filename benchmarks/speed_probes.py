@@ -66,13 +66,15 @@ def questions(listed: str) -> dict[str, Any]:
     import editval
     import editval.scoring.worker
     from editval.judges.standard.judge import Standard
-    from editval.scoring.observe import Models, embed_texts
+    from editval.scoring.models import Models
+    from editval.scoring.observe import embed_texts, worker_of
     from editval.store.cache import Cache
     from editval.support.events import no_progress
 
     benchmark, judge = editval.load_benchmark(listed, fetch_photos=False), Standard()
     texts = {text for edit in benchmark.edits if not judge.unsupported(edit) for text in judge.texts(edit)}
-    with Cache() as cache, Models().pool(judge, len(benchmark)) as pool:
+    models = Models()
+    with Cache() as cache, models.pool(*worker_of(judge, models), len(benchmark)) as pool:
         started = time.perf_counter()
         embed_texts(texts, cache, pool, no_progress)
         return {"seconds": time.perf_counter() - started, "texts": len(texts), "name": benchmark.name}

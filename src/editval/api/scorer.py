@@ -21,7 +21,7 @@ from editval.model.records import ScoreRow
 from editval.model.verdicts import Digests, Failure, Outcome, Verdict
 from editval.scoring.judgement import Judgement, Judgements
 from editval.scoring.models import Models
-from editval.scoring.observe import preload
+from editval.scoring.observe import worker_of
 from editval.scoring.panel import Panel
 from editval.scoring.run import outcome_fields
 from editval.scoring.workspace import ScoringWorkspace, TrainingCache
@@ -92,7 +92,7 @@ class Scorer:
     ) -> None:
         self.__setstate__((JudgeOptions.among(locals()), checked_range(value_range)))
         for local in self._panel.local_judges:
-            preload(local, self._models)
+            self._models.load(*worker_of(local, self._models))
 
     def __getstate__(self) -> tuple[JudgeOptions, ValueRange | None]:
         """Only the options travel. The copy loads its models when it is first called."""

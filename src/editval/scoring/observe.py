@@ -1,7 +1,7 @@
 """The driver's half of observing: take what is cached, send the rest to workers, store what they return."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
@@ -40,7 +40,7 @@ def observe(
     if pending := list({key: case for case, key in keys.items() if key not in found}.values()):
         for source in dict.fromkeys(case.digests.source for case in pending):
             workspace.check_source(source)
-        worker, total = (judge.observer_version, partial(_worker, judge, models.resident)), len(found) + len(pending)
+        worker, total = worker_of(judge, models), len(found) + len(pending)
         # With the models at hand on a CPU, the outputs of one photo share out over the cores.
         singly = models.resident and models.load(*worker).device == "cpu"
         groups = _groups(pending, workspace, 1 if singly else _JOB_CASES)
@@ -65,8 +65,9 @@ def _key(stamp: str, plan: object, digests: Digests) -> str:
     return digest_bytes(repr((stamp, plan, digests.source, digests.edited)).encode())
 
 
-def preload(judge: LocalJudge, models: Models) -> None:
-    models.load(judge.observer_version, partial(_worker, judge, models.resident))
+def worker_of(judge: LocalJudge, models: Models) -> tuple[str, Callable[[str], Any]]:
+    """The key and the maker of its worker, as `Models` takes them."""
+    return judge.observer_version, partial(_worker, judge, models.resident)
 
 
 def _worker(judge: LocalJudge, resident: bool, device: str) -> Any:
