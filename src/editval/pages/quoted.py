@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from editval.pages.paragraph import graded_under, is_altered, judge_name
 from editval.pages.table import Column
 from editval.stats.boards import Board
 from editval.stats.notes import some
-from editval.support.csvfile import read_table
+from editval.support.csvfile import cell_number, read_table
 from editval.support.errors import InputError
 from editval.support.events import log
 from editval.support.names import fold
@@ -99,11 +98,7 @@ def _same_judge(quoted: str, summary: Summary) -> bool:
 
 
 def _figure(text: str, column: Column, place: str) -> float:
-    try:
-        value = float(unicodedata.normalize("NFKC", text).replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
+    if not math.isfinite(value := cell_number(text)):
         raise InputError(f"{place}: {text[:40]!r} is not a number; write it as in 7.25, or leave it empty")
     if column.bounds and not column.bounds[0] <= value <= column.bounds[1]:
         raise InputError(f"{place}: {text[:40]} is outside the scale of {column.bounds[0]:g} to {column.bounds[1]:g}")

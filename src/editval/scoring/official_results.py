@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from editval.benchmarks.table_rows import RawRow
 from editval.judges.vlm import imgedit, viescore
 from editval.judges.vlm.replies import NoAnswerError
 from editval.model.verdicts import Failure, Outcome, Verdict
-from editval.support.csvfile import MAX_MIB, Row, read_table
+from editval.support.csvfile import MAX_MIB, Row, cell_number, read_table
 from editval.support.errors import InputError
 from editval.support.names import counted, first_few, resolve
 from editval.support.textfiles import read_json
@@ -77,7 +76,7 @@ def read_gedit(paths: Sequence[Path], method: str, language: str, listed: Benchm
     for raw, row in rows:
         if not (edit := edits.get((raw.cells["task_type"], raw.cells["key"]))):
             raise InputError(f"{raw.place}: {results.benchmark.name} has no such edit as {row['edited_image']}")
-        sc, pq = _number(row[_SC]), _number(row[_PQ])
+        sc, pq = cell_number(row[_SC]), cell_number(row[_PQ])
         results.counted.append(
             (edit.id, viescore.grades(sc, pq) if sc * pq >= 0 else viescore.grades(math.nan, math.nan))
         )
@@ -137,13 +136,6 @@ def _gedit_rows(file: Path) -> Iterable[tuple[RawRow, Row]]:
         yield RawRow(place, cells), row
 
 
-def _number(cell: str) -> float:
-    try:
-        return float(unicodedata.normalize("NFKC", cell).replace(",", "."))
-    except ValueError:
-        return math.nan
-
-
 def read_imgedit(paths: Sequence[Path], listed: Benchmark) -> OfficialResults:
     """From key to the judge's reply, as in result.json, or to the mean of its three scores."""
     file = paths[0] / "result.json" if paths[0].is_dir() else paths[0]
@@ -154,7 +146,7 @@ def read_imgedit(paths: Sequence[Path], listed: Benchmark) -> OfficialResults:
         raise InputError(f"{file}: {listed.name} has no edit with the key {first_few(strays)}{advice}")
     results, otherwise = OfficialResults(listed, [file], decimals=2), []
     for key, stored in entries.items():
-        entry = number if isinstance(stored, str) and math.isfinite(number := _number(stored)) else stored
+        entry = number if isinstance(stored, str) and math.isfinite(number := cell_number(stored)) else stored
         results.outcomes[key] = outcome = _imgedit_outcome(entry)
         theirs = _script_mean(entry)
         if theirs is not None:

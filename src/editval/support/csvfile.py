@@ -1,6 +1,8 @@
 """CSV as people and spreadsheets save it, and cells that stay text when a spreadsheet opens them."""
 
+import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -41,6 +43,14 @@ class Row(dict[str, str]):
 def safe_cell(text: str) -> str:
     """`text` with an apostrophe before it if a spreadsheet would take it for a formula. `read_table` undoes this."""
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def cell_number(text: str) -> float:
+    """Also with a decimal comma or full-width digits. NaN for any other text."""
+    try:
+        return float(unicodedata.normalize("NFKC", text).replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 def read_table(
