@@ -31,6 +31,11 @@ def test_a_run_and_a_study_give_the_figures_that_they_gave(project):
     assert_kept(stored("expected.json")["comparison"], compare("run"))
 
 
+def test_flat_numbers_of_an_old_summary_are_refused_by_name(project):
+    with pytest.raises(editval.InputError, match="of the first release"):
+        editval.Run.open("run").numbers()
+
+
 def test_a_submission_gives_the_figures_of_its_run(project):
     report = reported("submission.json")
     assert_kept(stored("run/summary.json")["methods"]["painter"], report["automatic"][0]["methods"]["painter"])

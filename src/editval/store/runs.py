@@ -58,7 +58,13 @@ class Run:
         The names are PREFIX/METHOD/MEASURE for the average that ranks, with /low and /high for its interval, and
         PREFIX/METHOD/MEASURE/by/CATEGORY.
         """
-        summary = Summary.model_validate(self.summary)
+        try:
+            summary = Summary.model_validate(self.summary)
+        except ValidationError as error:
+            raise InputError(
+                f"{self.path / 'summary.json'} is of the first release, or damaged ({first_problem(error)}); "
+                "score the run's folders again for its numbers"
+            ) from error
         numbers: dict[tuple[str, ...], float | None] = {}
         for name, method in summary.methods.items():
             numbers[prefix, name, "coverage"] = method.coverage
